@@ -1,0 +1,157 @@
+// Package configparse reads the effective settings of kube-apiserver and of a
+// node's etcd members, each with the file and line that hold it. It opens no
+// socket and executes nothing.
+//
+// [Discover] finds an installer's files, [Load] and [Parse] read named ones,
+// and [NewAPIServer], [NewEtcd] and [FromKubeadm] need no files. A bad file is
+// not an error: it becomes a finding, and the other files are still read.
+package configparse
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+)
+
+// Config is what one node is set to run.
+type Config struct {
+	// APIServer is nil on a node that runs none.
+	APIServer *Program `json:"apiserver,omitempty"`
+	// Etcd has one entry for each local member.
+	Etcd []*Program `json:"etcd,omitempty"`
+	// Cloud has the TLS settings of each OpenStack cloud config.
+	Cloud []*Program `json:"cloud,omitempty"`
+	// UnpinnedJoin is where a kubeadm config sets unsafeSkipCAVerification, if one does.
+	UnpinnedJoin *diag.Source `json:"unpinned_join,omitempty"`
+
+	// Root is the directory that holds the node's file tree. Empty means "/".
+	Root string `json:"-"`
+	// Detached says that the node's file tree is not at hand, so that
+	// certificates and data dirs are not looked for on disk.
+	Detached bool `json:"detached,omitempty"`
+	// Files holds certificates and keys in memory, under the paths that the
+	// settings name. They outrank the disk.
+	Files map[string][]byte `json:"-"`
+
+	// Findings are about files that belong to no one program.
+	Findings []diag.Finding `json:"findings,omitempty"`
+	// Skipped lists what could not be read or known.
+	Skipped []diag.Skip `json:"skipped,omitempty"`
+}
+
+// Program is how one program is started.
+type Program struct {
+	// Name is "kube-apiserver", "etcd" or "cloud-provider".
+	Name string `json:"name"`
+	// Source is the file that starts the program.
+	Source diag.Source `json:"source"`
+	// Settings holds what is set, under upstream's flag names. For the API
+	// server, only flags that bear on etcd are kept. [Program.Get] adds defaults.
+	Settings map[string]Setting `json:"settings"`
+	// Env holds proxy variables, etcdctl's certificate variables, and each
+	// ETCD_* variable that a flag shadows.
+	Env map[string]Setting `json:"env,omitempty"`
+	// Version comes from the image tag or the kubeadm config. It may be empty.
+	Version string `json:"version,omitempty"`
+	// User and Dir are the user and working directory, where a file states them.
+	User string `json:"user,omitempty"`
+	Dir  string `json:"dir,omitempty"`
+	// Container is nil for a program that runs on the host itself.
+	Container *Container `json:"container,omitempty"`
+	// Partial says that more settings may stand in a file that was not read.
+	Partial bool `json:"partial,omitempty"`
+	// Pending says that kubeadm has yet to make the local etcd and its certificates.
+	Pending bool `json:"pending,omitempty"`
+	// Findings are what reading turned up. [Program.Validate] includes them.
+	Findings []diag.Finding `json:"findings,omitempty"`
+}
+
+// Container is what a pod or docker run puts between a program and its host.
+type Container struct {
+	// Mounts maps paths in the container to paths on the host. The host path
+	// is empty for a volume that is no directory of the host.
+	Mounts map[string]string `json:"mounts,omitempty"`
+	// Hosts maps the pod's host aliases to their addresses.
+	Hosts map[string]string `json:"hosts,omitempty"`
+	// OwnNetwork says that listen addresses are not the host's.
+	OwnNetwork bool `json:"own_network,omitempty"`
+}
+
+const (
+	nameAPIServer = "kube-apiserver"
+	nameEtcd      = "etcd"
+	nameCloud     = "cloud-provider"
+)
+
+// NewAPIServer returns the API server that these arguments would start.
+func NewAPIServer(args ...string) *Program {
+	return (&loader{}).apiServer(invocation{args: literals(args)})
+}
+
+// NewEtcd returns the etcd member that these arguments would start. It does
+// not follow --config-file; [Load] does.
+func NewEtcd(args ...string) *Program {
+	return newLoader("").etcd(invocation{args: literals(args)})
+}
+
+// Get returns a setting, or upstream's default for it.
+func (p *Program) Get(flag string) Setting {
+	if s, ok := p.Settings[flag]; ok {
+		return s
+	}
+	return p.defaultOf(flag)
+}
+
+// Enabled reports whether a boolean setting is true.
+func (p *Program) Enabled(flag string) bool {
+	on, _ := strconv.ParseBool(p.Get(flag).Value)
+	return on
+}
+
+// HostPath returns where a path that the program opens lies on the node.
+// Mounted is false when none of the container's mounts covers the path. The
+// result is empty when the path is in a volume that is not the host's, or is
+// relative to an unknown working directory.
+func (p *Program) HostPath(name string) (hostPath string, mounted bool) {
+	if !path.IsAbs(name) && !isWindowsPath(name) {
+		if p.Dir == "" {
+			return "", true
+		}
+		name = path.Join(p.Dir, name)
+	}
+	if p.Container == nil {
+		return name, true
+	}
+	name = path.Clean(name)
+	for dir := name; ; dir = path.Dir(dir) {
+		if host, ok := p.Container.Mounts[dir]; ok {
+			if host == "" {
+				return "", true
+			}
+			return path.Join(host, strings.TrimPrefix(name, dir)), true
+		}
+		if dir == path.Dir(dir) {
+			return name, false
+		}
+	}
+}
+
+// isWindowsPath lets unit tests on Windows name their temporary files.
+func isWindowsPath(name string) bool { return len(name) > 2 && name[1] == ':' }
+
+// Validate returns what the program would refuse or ignore, going by
+// p.Version, or by the newest release when that is empty. The settings that
+// etcd reads only on an empty data dir are judged by package membership.
+func (p *Program) Validate() []diag.Finding {
+	v := &validation{Program: p, found: append([]diag.Finding(nil), p.Findings...)}
+	switch p.Name {
+	case nameEtcd:
+		v.etcd()
+	case nameAPIServer:
+		v.apiServer()
+	}
+	v.paths()
+	return v.found
+}

@@ -1,0 +1,99 @@
+// Package redact makes users' text safe to show: no secret, no control
+// character, and no meaning to a shell.
+package redact
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Mark stands where a secret was.
+const Mark = "REDACTED"
+
+var (
+	userinfo   = regexp.MustCompile(`(://)[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
+	bareUser   = regexp.MustCompile(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
+	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token)(?:=|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
+	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
+)
+
+// Secrets removes credentials in URLs, private keys, and the values of names
+// such as password and token.
+func Secrets(s string) string {
+	if strings.Contains(s, "@") {
+		s = userinfo.ReplaceAllStringFunc(s, func(match string) string {
+			// In a list, the match may start at an earlier URL that has no credentials.
+			return match[:strings.LastIndex(match, "://")] + "://" + Mark + "@"
+		})
+		s = bareUser.ReplaceAllString(s, "${1}"+Mark+"@${2}")
+	}
+	lower := strings.ToLower(s)
+	for _, hint := range []string{"passw", "secret", "token", "bearer"} {
+		if strings.Contains(lower, hint) {
+			s = assignment.ReplaceAllString(s, "${1}"+Mark)
+			break
+		}
+	}
+	if strings.Contains(s, "PRIVATE KEY-----") {
+		s = privateKey.ReplaceAllString(s, Mark)
+	}
+	return s
+}
+
+// SecretName reports whether a flag of this name holds a secret.
+func SecretName(name string) bool {
+	name = strings.ToLower(name)
+	return name == "discovery" || strings.HasSuffix(name, "token") ||
+		strings.Contains(name, "passw") || strings.Contains(name, "secret")
+}
+
+// Digest lets two secrets be compared without showing either.
+func Digest(secret string) string {
+	if strings.HasPrefix(secret, Mark) {
+		return secret
+	}
+	sum := sha256.Sum256([]byte(secret))
+	return fmt.Sprintf("%s-%x", Mark, sum[:3])
+}
+
+// Line removes secrets and escapes whatever a terminal would act on.
+func Line(s string) string { return Escape(Secrets(s)) }
+
+// Escape spells control and formatting characters as Go escapes.
+func Escape(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Command joins words into a shell command in which each stays one word.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		// Quote takes any "=" for an assignment, which a flag cannot be.
+		if name, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(name, "--") {
+			quoted[i] = quote(name) + "=" + quote(value)
+		} else {
+			quoted[i] = quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func quote(word string) string {
+	// Bash can quote all but NUL, which no argument can hold.
+	quoted, _ := syntax.Quote(strings.ReplaceAll(word, "\x00", ""), syntax.LangBash)
+	return quoted
+}
