@@ -56,12 +56,15 @@ type Program struct {
 	// Version comes from the image tag or the kubeadm config. It may be empty.
 	Version string `json:"version,omitempty"`
 	// User and Dir are the user and working directory, where a file states them.
+	// User stays empty when the unit sets the owner of its directories itself.
 	User string `json:"user,omitempty"`
 	Dir  string `json:"dir,omitempty"`
 	// Container is nil for a program that runs on the host itself.
 	Container *Container `json:"container,omitempty"`
 	// Partial says that more settings may stand in a file that was not read.
 	Partial bool `json:"partial,omitempty"`
+	// Generated says that the settings are what kubeadm would write, and no manifest has them yet.
+	Generated bool `json:"generated,omitempty"`
 	// Pending says that kubeadm has yet to make the local etcd and its certificates.
 	Pending bool `json:"pending,omitempty"`
 	// Findings are what reading turned up. [Program.Validate] includes them.

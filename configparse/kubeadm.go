@@ -127,6 +127,7 @@ func (k kubeadmConfig) build() {
 	inv.args = extraArgs(k.cluster.get("apiServer", "extraArgs"))
 	inv.findings = validateKubeadm(k.cluster)
 	api := k.apiServer(inv)
+	api.Generated = true
 	if version := release.Parse(strings.TrimPrefix(k.cluster.get("kubernetesVersion").text(), "stable-")); version != 0 {
 		api.Version = version.String()
 	}
@@ -239,7 +240,7 @@ func (k kubeadmConfig) local(api *Program) {
 	api.generate("etcd-cafile", pki("etcd/ca.crt"))
 	api.generate("etcd-certfile", pki("apiserver-etcd-client.crt"))
 	api.generate("etcd-keyfile", pki("apiserver-etcd-client.key"))
-	api.Pending, etcd.Pending = true, true
+	api.Pending, etcd.Pending, etcd.Generated = true, true, true
 	k.add(etcd, inv)
 }
 

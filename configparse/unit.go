@@ -22,6 +22,7 @@ type service struct {
 	env       environment
 	envFiles  []word
 	user, dir string
+	setsOwner bool
 	findings  []diag.Finding
 }
 
@@ -89,6 +90,9 @@ func (l *loader) unit(name string, docs []*document) {
 	}
 	inv := invocation{env: svc.env, user: svc.user, dir: svc.dir, rank: rankUnit, source: docs[0].source(0), findings: svc.findings}
 	inv.env.open = fragment
+	if svc.setsOwner {
+		inv.user = ""
+	}
 	if inv.dir == "" {
 		inv.dir = "/"
 	}
@@ -208,6 +212,8 @@ func (s *service) assign(key string, value word) {
 		s.envFiles = appendOrReset(s.envFiles)
 	case "User":
 		s.user = value.text
+	case "StateDirectory", "ExecStartPre":
+		s.setsOwner = s.setsOwner || key == "StateDirectory" || strings.Contains(value.text, "chown") || strings.Contains(value.text, "install ")
 	case "WorkingDirectory":
 		s.dir = strings.TrimPrefix(value.text, "-")
 	case "Environment":

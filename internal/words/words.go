@@ -6,6 +6,13 @@ import (
 	"strings"
 )
 
+// The three links that a tls-* finding can be about. Its summary starts with one.
+const (
+	LinkAPIServer = "API server to etcd"
+	LinkPeer      = "peer to peer"
+	LinkCloud     = "node to the cloud's identity service"
+)
+
 const maxListed = 8
 
 // List joins items for a sentence, and cuts a long list short.
