@@ -126,8 +126,8 @@ func (v View) evidence(text string) diag.Source {
 // Local is a member as its own node configures it.
 type Local struct {
 	Name string
-	// PeerURLs and ClientURLs are the advertised ones.
-	PeerURLs, ClientURLs []string
+	// PeerURLs are the advertised ones.
+	PeerURLs []string
 	// InitialCluster is as in etcd's flag: name=URL pairs joined by commas.
 	// Leave it, Name or PeerURLs empty where they are not known.
 	InitialCluster string

@@ -70,6 +70,15 @@ func (f FS) Stat(name string) (fs.FileInfo, error) {
 	return info, withoutPath(err)
 }
 
+// Readlink returns the target of a symlink, as it is written.
+func (f FS) Readlink(name string) (string, error) {
+	dir, err := f.Resolve(path.Dir(name))
+	if err != nil {
+		return "", err
+	}
+	return os.Readlink(filepath.Join(dir, path.Base(name)))
+}
+
 // Open opens a regular file.
 func (f FS) Open(name string) (*os.File, error) {
 	resolved, err := f.Resolve(name)

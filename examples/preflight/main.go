@@ -1,0 +1,143 @@
+// Preflight checks whether kube-apiserver can use its etcd.
+//
+//	preflight [-root DIR] [-offline] [-timeout 5s] [-load-balancer HOST:PORT] [-format text|json|diff|observation] [FILE...]
+//
+// With no FILE, it discovers the node's files. Each FILE is a config, a log,
+// etcdctl's output or a saved observation; "-" is standard input. It exits 0
+// when no finding is an error, 1 when one is, and 2 when it could not run.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+)
+
+const (
+	exitClean = iota
+	exitFindings
+	exitCouldNotRun
+)
+
+var formats = []string{"text", "json", "diff", "observation"}
+
+func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) }
+
+type command struct {
+	root, format, save string
+	files              []string
+	opts               etcdcheck.Options
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c, err := parse(args, stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return exitClean
+	}
+	var report *etcdcheck.Report
+	if err == nil {
+		report, err = c.check(ctx, stdout)
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintln(stderr, "preflight:", err)
+		return exitCouldNotRun
+	case report.Err() != nil:
+		return exitFindings
+	}
+	return exitClean
+}
+
+func parse(args []string, stderr io.Writer) (*command, error) {
+	c := &command{}
+	flags := flag.NewFlagSet("preflight [flags] [FILE...]", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.StringVar(&c.root, "root", "", "the `directory` that holds the node's file tree (default /)")
+	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(formats, ", "))
+	flags.StringVar(&c.save, "save", "", "also write the observation to this `file`, to be judged elsewhere")
+	flags.BoolVar(&c.opts.Offline, "offline", false, "open no socket; with FILEs and no -root, read only those files")
+	flags.DurationVar(&c.opts.Timeout, "timeout", 5*time.Second, "the deadline for all probes")
+	flags.StringVar(&c.opts.Node, "node", "", "the node's `name` in a saved observation (default: its host name)")
+	flags.StringVar(&c.opts.EtcdVersion, "etcd-version", "", "etcd's `version`, where no file or server tells it")
+	flags.StringVar(&c.opts.KubernetesVersion, "kubernetes-version", "", "the Kubernetes `version`, where no file tells it")
+	flags.DurationVar(&c.opts.Thresholds.GatherSpread, "gather-spread", 0, "the saved observations were taken within this time, so compare their clocks")
+	flags.Func("load-balancer", "an endpoint, as `HOST:PORT`, that forwards to etcd; may be repeated", func(value string) error {
+		for item := range strings.SplitSeq(value, ",") {
+			if _, _, err := net.SplitHostPort(strings.TrimPrefix(strings.TrimPrefix(item, "https://"), "http://")); err != nil {
+				return err
+			}
+			c.opts.LoadBalancers = append(c.opts.LoadBalancers, item)
+		}
+		return nil
+	})
+	flags.Func("ignore", "a finding's `code` to ignore; may be repeated", func(value string) error {
+		for code := range strings.SplitSeq(value, ",") {
+			c.opts.Ignore = append(c.opts.Ignore, diag.Code(code))
+		}
+		return nil
+	})
+	// Flags may also follow the files.
+	for len(args) > 0 {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		if args = flags.Args(); len(args) > 0 {
+			c.files, args = append(c.files, args[0]), args[1:]
+		}
+	}
+	switch {
+	case !slices.Contains(formats, c.format):
+		return nil, fmt.Errorf("-format is %q, not one of %s", c.format, strings.Join(formats, ", "))
+	case c.opts.Timeout <= 0:
+		return nil, errors.New("-timeout must be above zero")
+	case c.root == "" && (!c.opts.Offline || len(c.files) == 0):
+		c.root = "/"
+	}
+	return c, nil
+}
+
+func (c *command) check(ctx context.Context, stdout io.Writer) (*etcdcheck.Report, error) {
+	in, err := etcdcheck.ReadInput(c.root, c.files...)
+	if len(c.files) == 0 {
+		in.Config, err = configparse.Discover(c.root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if in.Config != nil {
+		c.opts.Transcripts = in.Transcripts
+		own, err := etcdcheck.Gather(ctx, in.Config, c.opts)
+		if err != nil {
+			return nil, err
+		}
+		in.Observations = slices.Insert(in.Observations, 0, own)
+	}
+	report := etcdcheck.Judge(c.opts, in.Observations...)
+	if c.save != "" {
+		data, err := json.Marshal(in.Observations[0])
+		if err = errors.Join(err, os.WriteFile(c.save, data, 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	switch c.format {
+	case "json":
+		return report, report.WriteJSON(stdout)
+	case "diff":
+		return report, report.WriteDiff(stdout, c.root)
+	case "observation":
+		return report, json.NewEncoder(stdout).Encode(in.Observations[0])
+	}
+	return report, report.WriteText(stdout)
+}
