@@ -29,8 +29,8 @@ type job struct {
 	cancel   func()
 	unneeded bool
 	// refused is valid once dialled is closed, and the result once done is.
-	refused       bool
-	dialled, done chan struct{}
+	refused               bool
+	dialled, opened, done chan struct{}
 }
 
 type jobKey struct {
@@ -95,7 +95,7 @@ func (p *prober) start(key jobKey, index int, t probe.Target, run func(context.C
 		return j
 	}
 	ctx, cancel := context.WithCancel(p.ctx) //nolint:govet // the deadline's own cancel releases it, after the sessions are closed
-	j := &job{probed: probed{Role: key.role, Cluster: key.cluster, Index: index}, cancel: cancel, dialled: make(chan struct{}), done: make(chan struct{})}
+	j := &job{probed: probed{Role: key.role, Cluster: key.cluster, Index: index}, cancel: cancel, dialled: make(chan struct{}), opened: make(chan struct{}), done: make(chan struct{})}
 	if t.Proxy != nil {
 		j.Proxy = t.Proxy.Host
 	}
@@ -107,6 +107,7 @@ func (p *prober) start(key jobKey, index int, t probe.Target, run func(context.C
 			close(j.dialled)
 		})
 	}
+	t.Opened = sync.OnceFunc(func() { close(j.opened) })
 	j.target, p.jobs[key], p.list = t, j, append(p.list, j)
 	p.wg.Go(func() {
 		defer close(j.done)
@@ -135,20 +136,27 @@ func (p *prober) startPeer(c *cluster, r role, index int, t probe.Target) *job {
 	return p.start(jobKey{c.Name, t.Address.HostPort(), r, t.TLS != nil}, index, t, func(ctx context.Context, j *job) { j.Result = probe.Peer(ctx, j.target) })
 }
 
+// wait reports whether the event, or the end of the job, came before the end of ctx.
 func (j *job) wait(ctx context.Context, event chan struct{}) bool {
 	select {
 	case <-event:
+		return true
+	case <-j.done:
 		return true
 	case <-ctx.Done():
 		return false
 	}
 }
 
-// answeredWithin reports whether the job is over in time, and learnt who is there.
-func (j *job) answeredWithin(ctx context.Context, d time.Duration) bool {
+func (j *job) within(ctx context.Context, event chan struct{}, d time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
-	return j != nil && j.wait(ctx, j.done) && j.session.View.ID != "" && j.session.View.Health != membership.Down
+	return j.wait(ctx, event)
+}
+
+// answeredWithin reports whether the job is over in time, and learnt who is there.
+func (j *job) answeredWithin(ctx context.Context, d time.Duration) bool {
+	return j != nil && j.within(ctx, j.done, d) && j.session.View.ID != "" && j.session.View.Health != membership.Down
 }
 
 // followList asks each listed member, and reports whether so many refuse that quorum is out of the question.
@@ -220,92 +228,6 @@ func reachableURL(m membership.Member) string {
 		return m.ClientURLs[0]
 	}
 	return ""
-}
-
-// local asks a local member. If it is down, joining or alone, its own peer port
-// and the peers in its initial-cluster are asked too, as etcd would.
-func (p *prober) local(c *cluster, i int, api access) {
-	program := p.Config.Etcd[i]
-	client := p.localClient(c, i)
-	healthy := func(d time.Duration) bool {
-		return client.answeredWithin(p.ctx, d) && client.session.View.Health == membership.Healthy
-	}
-	if healthy(patience) && (len(client.session.View.Members) > 1 || len(peersOf(program)) == 0) && p.isOwn(i, client) {
-		return
-	}
-	using := p.peerAccess(i)
-	var asked []*job
-	for _, url := range slices.Concat(listeners(program, "peer"), urls(program, "listen-metrics-urls")) {
-		if t, ok := using.listener(url, p.facts.Members[i].Peer); ok {
-			asked = append(asked, p.startPeer(c, roleListener, i, t))
-		}
-	}
-	for _, url := range peersOf(program) {
-		if t, ok := using.target(url); ok {
-			asked = append(asked, p.startPeer(c, rolePeer, i, t))
-		}
-	}
-	asked = slices.DeleteFunc(asked, func(j *job) bool { return j == nil })
-	if client != nil && len(asked) > 0 && asked[0].Role == roleListener {
-		p.wg.Go(func() { p.watchStart(c, client, asked[0], api) })
-	}
-	if healthy(p.opts.Timeout) && len(client.session.View.Members) > 1 && p.isOwn(i, client) {
-		for _, j := range asked {
-			if j.Role == roleListener || !slices.ContainsFunc(client.session.View.Members, func(m membership.Member) bool { return slices.Contains(m.PeerURLs, j.URL) }) {
-				p.drop(j)
-			}
-		}
-	}
-}
-
-// isOwn reports whether the member that answered may be the one whose data dir is here.
-func (p *prober) isOwn(i int, j *job) bool {
-	data := p.facts.Members[i].Data
-	return data == nil || data.ID == j.session.View.ID
-}
-
-// watchStart handles a member that started without quorum, and so stalls every
-// handshake: its peer port tells whom it waits for.
-func (p *prober) watchStart(c *cluster, client, ownPeer *job, api access) {
-	if !ownPeer.wait(p.ctx, ownPeer.done) || len(ownPeer.View.Members) == 0 {
-		return
-	}
-	if p.followList(p.ctx, c, ownPeer.View, api) && !client.answeredWithin(p.ctx, probe.Grace+patience) {
-		client.cancel()
-	}
-}
-
-// localClient returns the job for the member's client port. It is the API
-// server's own probe if that gets through, and else one with a certificate of the node's.
-func (p *prober) localClient(c *cluster, i int) *job {
-	program := p.Config.Etcd[i]
-	listen := listeners(program, "client")
-	var shared *job
-	p.mu.Lock()
-	for _, j := range p.list {
-		if _, ok := listenerFor(j.target.Address, listen, nil, p.facts.Addresses); ok && j.Role == roleEndpoint && j.Proxy == "" && shared == nil {
-			shared = j
-		}
-	}
-	p.mu.Unlock()
-	if shared != nil {
-		ctx, cancel := context.WithTimeout(p.ctx, patience)
-		defer cancel()
-		if !shared.wait(ctx, shared.done) || shared.session.View.ID != "" || shared.session.Failure.Unconnected() {
-			return shared
-		}
-	}
-	if len(listen) == 0 {
-		return nil
-	}
-	using := p.localAccess(i)
-	t, ok := using.listener(listen[0], p.facts.Members[i].Server)
-	if !ok {
-		return shared
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.startClient(c, roleLocal, i, t, using)
 }
 
 // compareRevisions has members that were behind read again, which proves whether their data differ.

@@ -1,6 +1,7 @@
 package etcdcheck
 
 import (
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -227,4 +228,24 @@ func (j *judge) noteUnpinnedJoin(f *diag.Finding) {
 		f.Fix += " unsafeSkipCAVerification has no bearing on this: it only lets kubeadm join without pinning the cluster's CA."
 		f.Evidence = append(slices.Clip(f.Evidence), *at)
 	}
+}
+
+func leafOf(file tlsutil.File) *x509.Certificate {
+	if len(file.Certificates) == 0 {
+		return nil
+	}
+	leaf, _ := x509.ParseCertificate(file.Certificates[0]) // nil for a damaged observation
+	return leaf
+}
+
+func certifies(file tlsutil.File, host string) bool {
+	leaf := leafOf(file)
+	return leaf != nil && leaf.VerifyHostname(host) == nil
+}
+
+func commonName(file tlsutil.File) string {
+	if leaf := leafOf(file); leaf != nil {
+		return leaf.Subject.CommonName
+	}
+	return ""
 }

@@ -160,7 +160,7 @@ func (v *validation) quorumLost(voters, missing []Member) bool {
 	var names []string
 	for _, m := range missing {
 		names = append(names, m.label())
-		evidence = append(evidence, v.absence(m)[min(1, len(v.states[m.ID].failed)):]...)
+		evidence = append(evidence, v.absence(m)[min(1, len(v.states[m.ID].failed))])
 	}
 	summary := "the members that answer cannot agree on a leader: they do not reach each other, or too few are running"
 	fix := "Start all members, open their peer ports to each other, and check their peer certificates and logs."

@@ -35,6 +35,8 @@ type Target struct {
 	Now  func() time.Time
 	// Dialled, if set, is told how the connection attempt ended.
 	Dialled func(Failure)
+	// Opened, if set, is called once the handshake is through.
+	Opened func()
 }
 
 // dial opens a connection that closes when ctx ends.
@@ -128,11 +130,15 @@ func (t Target) open(ctx context.Context, r *Result, protocols ...string) (net.C
 		secured, err := tlsutil.Connect(ctx, conn, config, cmp.Or(t.ServerName, t.Address.ServerName()))
 		conn, ok = secured, err == nil
 		if r.noteHandshake(secured); err != nil {
-			r.fail(handshakeFailure(ctx, r.Handshake, err), err)
+			if r.fail(handshakeFailure(ctx, r.Handshake, err), err); r.Failure == Silent {
+				r.fail(Silent, errSilent)
+			}
 		}
 	}
 	if ok {
-		r.Connect = time.Since(start)
+		if r.Connect = time.Since(start); t.Opened != nil {
+			t.Opened()
+		}
 	}
 	return conn, ok
 }
