@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"gopkg.in/gcfg.v1"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 )
 
@@ -34,11 +34,14 @@ type cloudUser struct {
 	name, file string
 }
 
-var gcfgPosition = regexp.MustCompile(`^(\d+):\d+: `)
+var (
+	gcfgPosition = lazy.Regexp(`^(\d+):\d+: `)
+	openStackKey = lazy.Regexp(`(?mi)^\s*(auth[-_]url|use-clouds)\b`)
+)
 
 // cloud reads an OpenStack cloud config with the provider's own INI reader.
 func (l *loader) cloud(doc *document) *Program {
-	if !signature(formatCloud).MatchString(doc.text) || !strings.Contains(strings.ToLower(doc.text), "auth") && !strings.Contains(doc.text, "use-clouds") {
+	if !openStackKey().MatchString(doc.text) {
 		l.skip(doc.path, "it is not an OpenStack cloud config")
 		return nil
 	}
@@ -80,19 +83,10 @@ func (l *loader) cloud(doc *document) *Program {
 	return p
 }
 
-func signature(f format) *regexp.Regexp {
-	for _, s := range signatures {
-		if s.format == f {
-			return s.pattern
-		}
-	}
-	return nil
-}
-
 // cloudSyntax never quotes the line or the reader's message, as either may hold a password.
 func cloudSyntax(doc *document, err error) diag.Finding {
 	at := doc.source(1)
-	if match := gcfgPosition.FindStringSubmatch(err.Error()); match != nil {
+	if match := gcfgPosition().FindStringSubmatch(err.Error()); match != nil {
 		at.Line, _ = strconv.Atoi(match[1])
 	}
 	reason, fix := "it is not valid INI", "Correct the line; put a value with special characters in double quotes, and double its backslashes."

@@ -112,7 +112,7 @@ func (l *loader) yamlSetting(p *Program, flag string, entry node) {
 	switch kind := etcdFlags[flag].kind; {
 	case !entry.present() || value.text == "" && entry.is(yaml.ScalarNode) && kind == kindString:
 		return
-	case placeholder.MatchString(value.text):
+	case placeholder().MatchString(value.text):
 	case slices.Contains(listFlags, flag):
 		var items []string
 		for _, item := range entry.items() {

@@ -42,7 +42,7 @@ func lostIndentation(cluster node) *diag.Finding {
 func validateKubeadm(cluster node) []diag.Finding {
 	var found []diag.Finding
 	refuse := func(n node, reason, fix string) {
-		if len(found) < maxFindingsPerFile && !placeholder.MatchString(n.text()) {
+		if len(found) < maxFindingsPerFile && !placeholder().MatchString(n.text()) {
 			at := n.source()
 			if place, ok := n.word().place(n.text()); ok && !strings.Contains(reason, "extraArgs") {
 				at = place
@@ -103,7 +103,7 @@ func validateExternal(external node, refuse func(n node, reason, fix string)) {
 		}
 	}
 	endpoints := external.get("endpoints")
-	if len(endpoints.items()) == 0 && !placeholder.MatchString(endpoints.text()) {
+	if len(endpoints.items()) == 0 && !placeholder().MatchString(endpoints.text()) {
 		refuse(external, "etcd.external.endpoints must be a list of at least one URL", "List etcd's client URLs under endpoints, each after a dash.")
 	}
 	for _, endpoint := range endpoints.items() {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	dashLine      = regexp.MustCompile(`^\s*([—–]+-?|-[—–]|--)\s*$`)
+	yamlErrorLine = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
+	dashLine      = lazy.Regexp(`^\s*([—–]+-?|-[—–]|--)\s*$`)
 )
 
 // node is a YAML value that may be absent. All its methods work on an absent one.
@@ -71,7 +71,7 @@ func withinLimits(n *yaml.Node, depth int, budget *int) bool {
 
 func yamlSyntax(doc *document, err error) diag.Finding {
 	reason, line := err.Error(), 1
-	if match := yamlErrorLine.FindStringSubmatch(reason); match != nil {
+	if match := yamlErrorLine().FindStringSubmatch(reason); match != nil {
 		reason = reason[len(match[0]):]
 		line, _ = strconv.Atoi(match[1])
 	}
@@ -84,9 +84,9 @@ func yamlSyntax(doc *document, err error) diag.Finding {
 		return i >= 0
 	}
 	switch {
-	case first(dashLine.MatchString):
+	case first(dashLine().MatchString):
 		reason, fix = "a stray dash stands where \"---\" should separate documents, as happens in a web form", "Copy the original file again, with its \"---\" lines and its indentation."
-	case first(func(line string) bool { return strings.Contains(line, "{%") || templateTag.MatchString(line) }):
+	case first(func(line string) bool { return strings.Contains(line, "{%") || templateTag().MatchString(line) }):
 		return problem(diag.ConfigUnresolved, at, doc.path+" is a template that was not rendered", "Render the template, and check the result.")
 	case first(func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }):
 		reason, fix = "a tab is used for indentation", "Indent with spaces."
@@ -161,7 +161,7 @@ func (n node) text() string {
 		return unmark.Replace(n.Value)
 	case n.is(yaml.MappingNode) && n.Line <= len(n.doc.lines):
 		// An unquoted {{ tag }} parses as a mapping.
-		return templateTag.FindString(n.doc.lines[n.Line-1])
+		return templateTag().FindString(n.doc.lines[n.Line-1])
 	}
 	return ""
 }
@@ -200,7 +200,7 @@ func (n node) boolean() (value, ok bool) {
 // isString reports whether a reader that wants a string would get one.
 func (n node) isString() bool {
 	_, isBool := n.boolean()
-	return !n.present() || n.Tag == "!!str" && !isBool || templateTag.MatchString(n.text())
+	return !n.present() || n.Tag == "!!str" && !isBool || templateTag().MatchString(n.text())
 }
 
 // objects reads a file of Kubernetes objects that the user named.

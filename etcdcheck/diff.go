@@ -6,17 +6,17 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
-var leftover = regexp.MustCompile(`^\s*(-\s*|Environment=)?(""|'')?\s*(\\?)\s*$`)
+var leftover = lazy.Regexp(`^\s*(-\s*|Environment=)?(""|'')?\s*(\\?)\s*$`)
 
 // WriteDiff writes the findings' edits as a patch that "patch -p1" applies in
 // root, which is the [configparse.Config]'s Root. It reads the files, and
@@ -90,7 +90,7 @@ func hunks(lines []string, edits []diag.Edit) (string, error) {
 			text = strings.ReplaceAll(text, "\n", ending)
 		}
 		added := slices.Collect(strings.Lines(text + ending))
-		if match := leftover.FindStringSubmatch(text); match != nil {
+		if match := leftover().FindStringSubmatch(text); match != nil {
 			added = nil
 			// The last line of a continued command stays as a blank one, which ends the command.
 			if number > 1 && match[3] == "" && strings.HasSuffix(strings.TrimRight(lines[number-2], "\r\n"), `\`) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
@@ -75,6 +76,8 @@ type gatherer struct {
 	// cfg still has its secrets, which a proxy may ask for.
 	cfg  *configparse.Config
 	tree nodefs.FS
+	// contents keeps each file as it was first read, so that all checks see the same.
+	contents sync.Map
 }
 
 func (g *gatherer) skip(check, reason string) {

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
@@ -44,32 +45,46 @@ func peerClientFlags(p *configparse.Program) tlsFlags {
 
 // files reads paths as the program would see them, through its mounts.
 func (g *gatherer) files(p *configparse.Program, flags tlsFlags) tlsutil.Files {
+	type key struct {
+		program *configparse.Program
+		name    string
+	}
 	return tlsutil.Files{CA: p.Get(flags[0]).Value, Cert: p.Get(flags[1]).Value, Key: p.Get(flags[2]).Value, ReadFile: func(name string) ([]byte, error) {
-		hostPath, mounted := p.HostPath(name)
-		if _, inMemory := g.tree.Memory[name]; inMemory || hostPath == "" && p.Source.File == "" && g.tree.Whole() {
-			hostPath, mounted = name, true
-		}
-		switch {
-		case slices.ContainsFunc(flags[:], func(flag string) bool { return p.Get(flag).Unknown && p.Get(flag).Value == name }), hostPath == "":
-			return nil, nodefs.ErrDetached
-		case !mounted:
-			return nil, fmt.Errorf("it is outside the mounts in %s", p.Source.File)
-		}
-		data, err := g.tree.ReadFile(hostPath)
-		if nodefs.Absent(err) && p.Pending {
-			return nil, nodefs.ErrDetached
-		}
-		if err != nil {
-			return nil, err
-		}
-		if reason := cmp.Or(g.symlinkLeavesMounts(p, name), g.account(p).CannotRead(hostPath)); reason != "" {
-			return nil, errors.New(reason)
-		}
-		if flags == cloudFlags && name == p.Get("ca-file").Value {
-			data = onlyCertificates(data)
-		}
-		return data, nil
+		read, _ := g.contents.LoadOrStore(key{p, name}, sync.OnceValues(func() ([]byte, error) { return g.readAs(p, name) }))
+		return read.(func() ([]byte, error))()
 	}}
+}
+
+func (g *gatherer) readAs(p *configparse.Program, name string) ([]byte, error) {
+	hostPath, mounted := p.HostPath(name)
+	if _, inMemory := g.tree.Memory[name]; inMemory || hostPath == "" && p.Source.File == "" && g.tree.Whole() {
+		hostPath, mounted = name, true
+	}
+	for _, s := range p.Settings {
+		if s.Unknown && s.Value == name {
+			hostPath = ""
+		}
+	}
+	switch {
+	case hostPath == "":
+		return nil, nodefs.ErrDetached
+	case !mounted:
+		return nil, fmt.Errorf("it is outside the mounts in %s", p.Source.File)
+	}
+	data, err := g.tree.ReadFile(hostPath)
+	if nodefs.Absent(err) && p.Pending {
+		return nil, nodefs.ErrDetached
+	}
+	if err != nil {
+		return nil, err
+	}
+	if reason := cmp.Or(g.symlinkLeavesMounts(p, name), g.account(p).CannotRead(hostPath)); reason != "" {
+		return nil, errors.New(reason)
+	}
+	if slices.Contains(g.cfg.Cloud, p) && name == p.Get("ca-file").Value {
+		data = onlyCertificates(data)
+	}
+	return data, nil
 }
 
 // account is the user that a program on the host runs as. A container's users are not the node's.

@@ -10,15 +10,20 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/tlsutil"
 )
 
+// handshakeGrace is the least that a handshake is given once its failure is expected.
+const handshakeGrace = 25 * time.Millisecond
+
 // local asks a local member. If it is down, joining or alone, its own peer port
 // and the peers in its initial-cluster are asked too, as etcd would.
 func (p *prober) local(c *cluster, i int, api access) {
 	program := p.Config.Etcd[i]
-	wait, peerFault := patience, p.hasPeerFault(i)
+	shared := p.endpointAt(i)
+	stalls := shared == nil || !shared.within(p.ctx, shared.opened, handshakeGrace)
+	wait, peerFault := patience, stalls && p.hasPeerFault(i)
 	if peerFault {
 		wait = 0
 	}
-	client := p.localClient(c, i, wait)
+	client := p.localClient(c, i, shared, wait)
 	healthy := func(d time.Duration) bool {
 		return client.answeredWithin(p.ctx, d) && client.session.View.Health == membership.Healthy
 	}
@@ -70,24 +75,25 @@ func (p *prober) watchStart(c *cluster, client, ownPeer *job, api access) {
 	}
 }
 
+// endpointAt returns the job in which the API server dials the member, if there is one.
+func (p *prober) endpointAt(i int) *job {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, j := range p.list {
+		if _, ok := listenerFor(j.target.Address, listeners(p.Config.Etcd[i], "client"), nil, p.facts.Addresses); ok && j.Role == roleEndpoint && j.Proxy == "" {
+			return j
+		}
+	}
+	return nil
+}
+
 // localClient returns the job for the member's client port. It is the API
 // server's own probe if that gets through, and else one with a certificate of the node's.
-func (p *prober) localClient(c *cluster, i int, wait time.Duration) *job {
-	program := p.Config.Etcd[i]
-	listen := listeners(program, "client")
-	var shared *job
-	p.mu.Lock()
-	for _, j := range p.list {
-		if _, ok := listenerFor(j.target.Address, listen, nil, p.facts.Addresses); ok && j.Role == roleEndpoint && j.Proxy == "" && shared == nil {
-			shared = j
-		}
+func (p *prober) localClient(c *cluster, i int, shared *job, wait time.Duration) *job {
+	if shared != nil && (!shared.within(p.ctx, shared.done, wait) || shared.session.View.ID != "" || shared.session.Failure.Unconnected()) {
+		return shared
 	}
-	p.mu.Unlock()
-	if shared != nil {
-		if !shared.within(p.ctx, shared.done, wait) || shared.session.View.ID != "" || shared.session.Failure.Unconnected() {
-			return shared
-		}
-	}
+	listen := listeners(p.Config.Etcd[i], "client")
 	if len(listen) == 0 {
 		return nil
 	}
@@ -123,7 +129,7 @@ func (p *prober) cutShort(peer, client *job, peerFault bool) {
 		return
 	}
 	// A member that cannot reach its peers never starts to shake hands with clients. Its peer port has just shown how long that takes.
-	grace := 30*time.Millisecond + 2*time.Since(start)
+	grace := handshakeGrace + 2*time.Since(start)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, j := range p.list {

@@ -2,13 +2,13 @@ package etcdcheck
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
@@ -75,12 +75,12 @@ func (j *judge) apiSettings() {
 	}
 }
 
-var aboutConnections = regexp.MustCompile(`(?i)urls|file|allowed`)
+var aboutConnections = lazy.Regexp(`(?i)urls|file|allowed`)
 
 // blameIgnored makes an ignored address or certificate the cause, once a fault shows that it mattered.
 func (j *judge) blameIgnored() {
 	for _, n := range j.notes {
-		if n.Code != diag.ConfigIgnored || n.Severity != diag.Warning || n.Cluster == "" || !aboutConnections.MatchString(n.Evidence[0].Text) {
+		if n.Code != diag.ConfigIgnored || n.Severity != diag.Warning || n.Cluster == "" || !aboutConnections().MatchString(n.Evidence[0].Text) {
 			continue
 		}
 		if slices.ContainsFunc(j.notes, func(other *note) bool {

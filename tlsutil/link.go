@@ -121,6 +121,7 @@ func (e *explanation) server() {
 	}
 	roots := parse(e.Client.CA.Certificates)
 	live := e.Handshake != nil && len(e.Handshake.Chain) > 0
+	shown.accepted = live && e.Handshake.Verified
 	if e.Client.CA.Path == "" && live {
 		roots = parse([][]byte{e.Handshake.Root})
 	}
@@ -171,7 +172,7 @@ func (e *explanation) client() {
 	serverKnown := len(roots) > 0
 	if !serverKnown {
 		// Most often both sides trust one CA, whose dates then matter here too.
-		roots, shown.ca = parse(e.Client.CA.Certificates), e.Client.CA
+		roots, shown.ca, shown.accepted = parse(e.Client.CA.Certificates), e.Client.CA, h != nil && h.Accepted
 	}
 	before := len(e.found)
 	path, trusted := e.judge(shown, roots)

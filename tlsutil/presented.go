@@ -6,12 +6,12 @@ import (
 	"crypto/x509"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
@@ -24,11 +24,13 @@ type presented struct {
 	file File
 	url  string
 	ca   File
+	// accepted says that a live verifier took the chain.
+	accepted bool
 }
 
 var (
-	intermediateName = regexp.MustCompile(`(?i)intermediate|issuing|\bsub-? ?ca\b`)
-	kubeadmCert      = regexp.MustCompile(`^/etc/kubernetes/(?:pki|ssl)/(apiserver-etcd-client|etcd/(?:server|peer|healthcheck-client))\.crt$`)
+	intermediateName = lazy.Regexp(`(?i)intermediate|issuing|\bsub-? ?ca\b`)
+	kubeadmCert      = lazy.Regexp(`^/etc/kubernetes/(?:pki|ssl)/(apiserver-etcd-client|etcd/(?:server|peer|healthcheck-client))\.crt$`)
 )
 
 func (p presented) holder(cert *x509.Certificate) File {
@@ -59,8 +61,12 @@ func (p presented) evidence(cert *x509.Certificate) diag.Source {
 
 // judge reports dates, usages and signatures along the chain, and whether it leads to a root.
 func (e *explanation) judge(p presented, roots []*x509.Certificate) (route []*x509.Certificate, trusted bool) {
-	route, err := verify(p.chain, roots, p.usage, e.Now)
-	if trusted = err == nil; !trusted {
+	var err error
+	if p.accepted && len(p.chain) == 1 && len(roots) == 1 && bytes.Equal(p.chain[0].RawIssuer, roots[0].RawSubject) {
+		route, trusted = []*x509.Certificate{p.chain[0], roots[0]}, true // the handshake has checked the one signature
+	} else if route, err = verify(p.chain, roots, p.usage, e.Now); err == nil {
+		trusted = true
+	} else {
 		route, trusted = climb(p.chain, roots)
 	}
 	route[0] = p.chain[0]
@@ -75,7 +81,7 @@ func (e *explanation) judge(p presented, roots []*x509.Certificate) (route []*x5
 			e.add(diag.TLSKeyUsage, p.subject(cert), fmt.Sprintf("%s allows only %s, and needs %s here", p.describe(cert), words.List(has), usageName(p.usage)),
 				fmt.Sprintf("Issue %s again with %s among its extended key usages, or use a certificate that has it.", p.describe(cert), usageName(p.usage)), p.evidence(cert))
 		}
-		if isRoot := trusted && i == len(route)-1 || selfSigned(cert) && i > 0; weak(cert) && !isRoot {
+		if isRoot := trusted && i == len(route)-1; weak(cert) && !isRoot && (i == 0 || !selfSigned(cert)) {
 			e.add(diag.TLSWeakSignature, p.subject(cert), fmt.Sprintf("%s is signed with %s, which Go refuses", p.describe(cert), cert.SignatureAlgorithm),
 				fmt.Sprintf("Issue %s again with a SHA-256 signature.", p.describe(cert)), p.evidence(cert))
 		}
@@ -93,7 +99,7 @@ func (e *explanation) judge(p presented, roots []*x509.Certificate) (route []*x5
 
 func (e *explanation) dates(p presented, cert *x509.Certificate) {
 	renew := fmt.Sprintf("Renew %s.", p.describe(cert))
-	if match := kubeadmCert.FindStringSubmatch(p.holder(cert).Path); match != nil && cert == p.chain[0] {
+	if match := kubeadmCert().FindStringSubmatch(p.holder(cert).Path); match != nil && cert == p.chain[0] {
 		renew = fmt.Sprintf("Renew %s. If kubeadm holds its CA:\nkubeadm certs renew %s", p.describe(cert), strings.ReplaceAll(match[1], "/", "-"))
 	}
 	const layout = "2006-01-02 15:04 UTC"
@@ -160,7 +166,7 @@ func (e *explanation) untrusted(p presented, route, roots []*x509.Certificate, c
 		summary = fmt.Sprintf("%s, but %s is self-signed", trusts, p.describe(leaf))
 	case !selfSigned(top) && !matched && p.ca.Path != "":
 		summary += ": either the CA is another, or that issuer is an intermediate that is not sent"
-		if intermediateName.MatchString(top.Issuer.CommonName) {
+		if intermediateName().MatchString(top.Issuer.CommonName) {
 			code, subject = diag.TLSChainIncomplete, p.subject(leaf)
 			fix = fmt.Sprintf("Append the certificate of %s to %s. If %s is not its root, correct %s.", quoteName(top.Issuer), p.describe(leaf), p.ca.Path, p.ca.Flag)
 		}

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
@@ -27,12 +27,12 @@ type hit struct {
 }
 
 var (
-	loggedVariable = regexp.MustCompile(`environment variable (ETCD_\w+)=(.*)|"variable-name":"(ETCD_\w+)","variable-value":"([^"]*)"`)
-	loggedVersion  = regexp.MustCompile(`(?:etcd Version: |"etcd-version":"|starting server\.\.\. \[version: )(\d+\.\d+\.\d+)`)
-	loggedField    = regexp.MustCompile(`"(name|data-dir|listen-(?:client|peer)-urls|advertise-client-urls|initial-advertise-peer-urls|initial-cluster(?:-state)?)":(\[[^\]]*(?:\][^\]]*"[^\]]*)??\]|"[^"]*")[,}]`)
-	loggedRestart  = regexp.MustCompile(`restarting member \S+ in cluster (` + idPattern + `)|"msg":"restarting local member","cluster-id":"(\w+)"`)
-	loggedCluster  = regexp.MustCompile(`\{ClusterID:(` + idPattern + `) `)
-	loggedMember   = regexp.MustCompile(`\{ID:(` + idPattern + `) RaftAttributes:\{PeerURLs:\[(.*?)\](?: IsLearner:(\w+))?\} Attributes:\{Name:(\S*) ClientURLs:\[(.*?)\]\}`)
+	loggedVariable = lazy.Regexp(`environment variable (ETCD_\w+)=(.*)|"variable-name":"(ETCD_\w+)","variable-value":"([^"]*)"`)
+	loggedVersion  = lazy.Regexp(`(?:etcd Version: |"etcd-version":"|starting server\.\.\. \[version: )(\d+\.\d+\.\d+)`)
+	loggedField    = lazy.Regexp(`"(name|data-dir|listen-(?:client|peer)-urls|advertise-client-urls|initial-advertise-peer-urls|initial-cluster(?:-state)?)":(\[[^\]]*(?:\][^\]]*"[^\]]*)??\]|"[^"]*")[,}]`)
+	loggedRestart  = lazy.Regexp(`restarting member \S+ in cluster (` + idPattern + `)|"msg":"restarting local member","cluster-id":"(\w+)"`)
+	loggedCluster  = lazy.Regexp(`\{ClusterID:(` + idPattern + `) `)
+	loggedMember   = lazy.Regexp(`\{ID:(` + idPattern + `) RaftAttributes:\{PeerURLs:\[(.*?)\](?: IsLearner:(\w+))?\} Attributes:\{Name:(\S*) ClientURLs:\[(.*?)\]\}`)
 )
 
 // statements are lines that tell something without being a fault.
@@ -63,7 +63,7 @@ func (r *reader) logged(line []byte) bool {
 	}
 	m := findMessage(line)
 	// etcdctl's own failures are views, not log messages.
-	if m == nil || !isPlainLog(line) && (&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey.Match(line[:min(len(line), 32)]) {
+	if m == nil || !isPlainLog(line) && (&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey().Match(line[:min(len(line), 32)]) {
 		return false
 	}
 	h := r.hits[m]
@@ -97,17 +97,17 @@ func (r *reader) set(flag, value string) {
 }
 
 func (r *reader) variable(line string) {
-	if match := loggedVariable.FindStringSubmatch(line); match != nil {
+	if match := loggedVariable().FindStringSubmatch(line); match != nil {
 		name := strings.TrimPrefix(match[1]+match[3], "ETCD_")
 		r.set(strings.ToLower(strings.ReplaceAll(name, "_", "-")), strings.TrimSpace(match[2]+match[4]))
 	}
 }
 
 func (r *reader) started(line string) {
-	if match := loggedVersion.FindStringSubmatch(line); match != nil {
+	if match := loggedVersion().FindStringSubmatch(line); match != nil {
 		r.program().Version = match[1]
 	}
-	for _, match := range loggedField.FindAllStringSubmatch(line, 16) {
+	for _, match := range loggedField().FindAllStringSubmatch(line, 16) {
 		value := match[2]
 		if strings.HasPrefix(value, "[") {
 			value = value[1 : len(value)-1]
@@ -117,7 +117,7 @@ func (r *reader) started(line string) {
 }
 
 func (r *reader) restart(line string) {
-	if match := loggedRestart.FindStringSubmatch(line); match != nil {
+	if match := loggedRestart().FindStringSubmatch(line); match != nil {
 		r.restarted = match[1] + match[2]
 	}
 }
@@ -129,12 +129,12 @@ func (r *reader) cured(by lifetime) {
 
 // members reads the list that etcd prints when it cannot join.
 func (r *reader) members(line string, at int) (labels []string) {
-	cluster := loggedCluster.FindStringSubmatch(line)
+	cluster := loggedCluster().FindStringSubmatch(line)
 	if cluster == nil {
 		return nil
 	}
 	r.line = at
-	for _, m := range loggedMember.FindAllStringSubmatch(line, maxViews) {
+	for _, m := range loggedMember().FindAllStringSubmatch(line, maxViews) {
 		r.member(membership.Member{ID: toID(m[1]), PeerURLs: urls(m[2]), Learner: m[3] == "true", Name: clean(m[4]), ClientURLs: urls(m[5])})
 		labels = append(labels, clean(m[1]+" at "+m[2]))
 	}
@@ -155,7 +155,7 @@ func (r *reader) logFindings() {
 			f.Summary = link + ": " + f.Summary
 		}
 		if m.detail != nil {
-			if match := m.detail.FindStringSubmatch(text); match != nil {
+			if match := m.detail().FindStringSubmatch(text); match != nil {
 				f.Summary += " (" + clean(match[len(match)-1]) + ")"
 			}
 		}
@@ -174,19 +174,19 @@ func (r *reader) logFindings() {
 }
 
 var clusterIDs = []struct {
-	pattern       *regexp.Regexp
+	pattern       lazy.Pattern
 	local, remote int
 }{
-	{regexp.MustCompile(`(?:remote|peer)\[[^\]]*\]=(` + idPattern + `), local=(` + idPattern + `)`), 2, 1},
-	{regexp.MustCompile(`\(got (` + idPattern + `) want (` + idPattern + `)\)`), 2, 1},
-	{regexp.MustCompile(`"local-member-cluster-id":"([^"]+)".*"remote-peer-cluster-id":"([^"]+)"`), 1, 2},
-	{regexp.MustCompile(`"remote-peer-cluster-id":"([^"]+)".*"local-member-cluster-id":"([^"]+)"`), 2, 1},
+	{lazy.Regexp(`(?:remote|peer)\[[^\]]*\]=(` + idPattern + `), local=(` + idPattern + `)`), 2, 1},
+	{lazy.Regexp(`\(got (` + idPattern + `) want (` + idPattern + `)\)`), 2, 1},
+	{lazy.Regexp(`"local-member-cluster-id":"([^"]+)".*"remote-peer-cluster-id":"([^"]+)"`), 1, 2},
+	{lazy.Regexp(`"remote-peer-cluster-id":"([^"]+)".*"local-member-cluster-id":"([^"]+)"`), 2, 1},
 }
 
 // mismatch names the two clusters. Both sides log the message, so the log alone cannot always tell which is stale.
 func (r *reader) mismatch(f *diag.Finding, text string) {
 	for _, ids := range clusterIDs {
-		if match := ids.pattern.FindStringSubmatch(text); match != nil {
+		if match := ids.pattern().FindStringSubmatch(text); match != nil {
 			local, remote := clean(match[ids.local]), clean(match[ids.remote])
 			f.Summary = fmt.Sprintf("this member is in cluster %s and its peer in cluster %s: one of them has the data dir of another cluster, or was started with another initial-cluster or token", local, remote)
 			if r.restarted == local {
@@ -208,9 +208,9 @@ func excerpt(line, needle string) string {
 
 func linkOf(line string) string {
 	switch {
-	case cloudContext.MatchString(line):
+	case cloudContext().MatchString(line):
 		return words.LinkCloud
-	case peerContext.MatchString(line):
+	case peerContext().MatchString(line):
 		return words.LinkPeer
 	}
 	return words.LinkAPIServer

@@ -16,6 +16,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,11 @@ const (
 
 var formats = []string{"text", "json", "diff", "observation"}
 
-func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	// A usual run allocates a few megabytes and ends, so collecting them only takes time.
+	debug.SetGCPercent(300)
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
 
 type command struct {
 	root, format, save string

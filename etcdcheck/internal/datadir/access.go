@@ -71,6 +71,9 @@ func (a Account) denies(name string, info fs.FileInfo, want fs.FileMode) string 
 
 // CannotRead says why the account may not read a file, or returns nothing.
 func (a Account) CannotRead(name string) string {
+	if a.uid == "" {
+		return ""
+	}
 	info, err := a.tree.Stat(name)
 	if err != nil {
 		return ""
@@ -92,7 +95,7 @@ func (a Account) CannotWrite(dir string) string {
 	case !info.IsDir():
 		return existing + " is not a directory"
 	}
-	if reason := a.denies(existing, info, 0o3); reason != "" {
+	if reason := a.denies(existing, info, 0o3); reason != "" || a.uid == "" {
 		return reason
 	}
 	for _, inner := range []string{"member", "member/wal", "member/snap", "member/snap/db"} {

@@ -168,20 +168,24 @@ func (s *Session) ask(ctx context.Context, t Target) {
 		s.Metrics, s.Clock = cmp.Or(s.MetricsAt, &t).metrics(sideCtx)
 	})
 
-	header, err := s.read(mainCtx)
-	limit := time.AfterFunc(sideWait+4*(s.Connect+s.Read), stopSide)
-	defer limit.Stop()
-	if err == nil && s.Write {
+	written := make(chan error, 1)
+	watch.Go(func() {
 		<-statusDone
 		if status == nil || release.Parse(status.Version).Before(3, 5, 0) {
 			<-metricsDone
 		}
-		err = s.write(mainCtx, status)
+		written <- s.write(mainCtx, status)
+	})
+
+	header, err := s.read(mainCtx)
+	limit := time.AfterFunc(sideWait+4*(s.Connect+s.Read), stopSide)
+	defer limit.Stop()
+	if err == nil {
+		err = <-written
 	}
-	if !s.answered.Load() {
+	if stopMain(); !s.answered.Load() {
 		stopSide()
 	}
-	stopMain()
 	side.Wait()
 	watch.Wait()
 	s.noteHandshake(s.raw)
@@ -274,6 +278,9 @@ func hasTime(ctx context.Context, need time.Duration) bool {
 // write commits a transaction that cannot change anything: its condition is
 // never true, and it holds a delete, as a put could raise NOSPACE.
 func (s *Session) write(ctx context.Context, status *clientv3.StatusResponse) error {
+	if !s.Write || !s.answered.Load() && ctx.Err() != nil {
+		return nil
+	}
 	if !s.mayWrite(status) {
 		s.Unchecked = append(s.Unchecked, "write permission: before etcd 3.5, any transaction on a full database raises NOSPACE, and this one may be full")
 		return nil

@@ -45,7 +45,7 @@ func (t Target) get(ctx context.Context, r *Result, path string, limit int64, re
 	var response *http.Response
 	err := request.Write(conn)
 	if err == nil {
-		response, err = http.ReadResponse(bufio.NewReader(bounded), request) //nolint:bodyclose // closing would drain it; the connection is closed instead
+		response, err = http.ReadResponse(bufio.NewReaderSize(bounded, 32<<10), request) //nolint:bodyclose // closing would drain it; the connection is closed instead
 	}
 	if err == nil {
 		bounded.N = limit

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"math"
 	"net/http"
@@ -48,7 +49,12 @@ var wantedMetrics = [][]byte{
 
 // metrics reads /metrics. The answer's Date header gives the server's clock.
 func (t Target) metrics(ctx context.Context) (metrics *Metrics, clock *Clock) {
-	t.Dialled = nil
+	t.Dialled, t.Opened = nil, nil
+	if t.TLS != nil {
+		// This page needs no post-quantum key exchange, which is the dearest part of a handshake.
+		t.TLS = t.TLS.Clone()
+		t.TLS.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
+	}
 	start := time.Now()
 	t.get(ctx, &Result{}, "/metrics", maxMetrics, func(response *http.Response) error {
 		date, err := http.ParseTime(response.Header.Get("Date"))
@@ -67,8 +73,13 @@ func parseMetrics(response *http.Response, date time.Time) (*Metrics, error) {
 	// Nine tenths of the page are gRPC counters, and parsing them would take longer than the rest of the check.
 	var kept bytes.Buffer
 	lines := bufio.NewScanner(response.Body)
+	lines.Buffer(make([]byte, 32<<10), bufio.MaxScanTokenSize)
 	for lines.Scan() && kept.Len() < maxKeptMetric {
 		name := bytes.TrimPrefix(lines.Bytes(), []byte("# TYPE "))
+		// The page is sorted. After etcd's own metrics comes only the uptime, which matters only if the leader has changed.
+		if bytes.HasPrefix(name, []byte("go_")) && bytes.Contains(kept.Bytes(), []byte("\netcd_server_leader_changes_seen_total 1\n")) {
+			break
+		}
 		if slices.ContainsFunc(wantedMetrics, func(prefix []byte) bool { return bytes.HasPrefix(name, prefix) }) {
 			kept.Write(lines.Bytes())
 			kept.WriteByte('\n')
