@@ -131,6 +131,8 @@ func (l *loader) yamlSetting(p *Program, flag string, entry node) {
 		want = "a whole number, without quotes"
 	case !entry.is(yaml.ScalarNode):
 		want = "one string, with commas between the items"
+	case kind == kindString && !entry.isString():
+		want = "a string, in quotes"
 	}
 	if want == "" {
 		l.set(p, flag, given{entry.key.Value, value, OriginFile})

@@ -34,6 +34,7 @@ type shell struct {
 	exportAll bool
 	commands  []invocation
 	lastLine  int
+	includes  int
 }
 
 func (l *loader) scriptFile(doc *document, inv invocation) {
@@ -218,7 +219,7 @@ func (sh *shell) include(name word) {
 	if hostPath == "" && sh.fs.Detached {
 		hostPath = path.Base(name.text)
 	}
-	if sh.inv.depth >= maxIncludeDepth {
+	if sh.includes >= maxIncludeDepth {
 		sh.complain(tooDeep(name.source()))
 		return
 	}
@@ -232,10 +233,10 @@ func (sh *shell) include(name word) {
 	}
 	script, outer := sh.script, sh.doc
 	sh.script, sh.doc = doc.at(1, len(doc.lines)).with(doc.text), doc
-	sh.inv.depth++
+	sh.includes++
 	sh.lastLine = 0
 	sh.parse()
-	sh.inv.depth--
+	sh.includes--
 	sh.script, sh.doc, sh.lastLine = script, outer, 0
 }
 

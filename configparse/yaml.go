@@ -159,7 +159,7 @@ func (n node) text() string {
 	switch {
 	case n.is(yaml.ScalarNode):
 		return unmark.Replace(n.Value)
-	case n.is(yaml.MappingNode) && n.Line <= len(n.doc.lines):
+	case n.is(yaml.MappingNode) && n.Style == yaml.FlowStyle && n.Line >= 1 && n.Line <= len(n.doc.lines):
 		// An unquoted {{ tag }} parses as a mapping.
 		return templateTag().FindString(n.doc.lines[n.Line-1])
 	}

@@ -132,12 +132,6 @@ func (j *judge) place(c *cluster, f diag.Finding) {
 	if !strings.HasPrefix(string(f.Code), "cluster-") {
 		for _, i := range c.members {
 			if m := j.members[i]; f.Subject == m.local().Name {
-				if f.Code == diag.ConfigInvalid && strings.Contains(f.Summary, "initial-cluster-state=new") {
-					f.Edits = m.Get("initial-cluster-state").Replace("new", "existing")
-				}
-				if f.Code == diag.MemberCountMismatch {
-					f.Edits = m.Get("initial-cluster").Replace(m.Get("initial-cluster").Value, strings.TrimSuffix(strings.TrimPrefix(f.Fix, "Set initial-cluster to "), "."))
-				}
 				j.stop(m, f)
 				return
 			}

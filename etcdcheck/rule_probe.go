@@ -3,7 +3,6 @@ package etcdcheck
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -79,8 +78,16 @@ func (e *endpoint) noLeader() {
 			election = d
 		}
 	}
-	tooFew := slices.ContainsFunc(e.notes, func(n *note) bool { return n.Code == diag.ClusterNoQuorum && strings.Contains(n.Summary, "missing: ") })
-	if !tooFew && e.facts.Waited < 3*election {
+	voters, answering := 0, 0
+	for _, m := range e.cluster.listed {
+		if !m.Learner {
+			voters++
+			if e.answers(m) {
+				answering++
+			}
+		}
+	}
+	if (voters == 0 || answering > voters/2) && e.facts.Waited < 3*election {
 		e.outcome = undecided
 		e.skip("leader of "+e.url, "an election can take %s, and the check waited %s", 2*election, e.facts.Waited)
 	}

@@ -112,8 +112,11 @@ func (e *endpoint) mayBePeerOf(m *member) bool {
 
 // isDownAndUndialled reports whether the endpoint may be another address of a member that is down.
 func (e *endpoint) isDownAndUndialled(m membership.Member) bool {
-	return !slices.ContainsFunc(m.ClientURLs, func(url string) bool { return e.hosts.Among(address.Of(url), e.cluster.Endpoints) }) &&
-		!slices.ContainsFunc(e.cluster.seen.Views, func(v membership.View) bool { return v.ID == m.ID && v.Health != membership.Down })
+	return !slices.ContainsFunc(m.ClientURLs, func(url string) bool { return e.hosts.Among(address.Of(url), e.cluster.Endpoints) }) && !e.answers(m)
+}
+
+func (e *endpoint) answers(m membership.Member) bool {
+	return slices.ContainsFunc(e.cluster.seen.Views, func(v membership.View) bool { return v.ID == m.ID && v.Health != membership.Down })
 }
 
 func (e *endpoint) notServed() bool {

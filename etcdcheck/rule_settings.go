@@ -48,21 +48,18 @@ func (j *judge) settings() {
 }
 
 func (j *judge) apiSettings() {
-	for _, f := range j.api.Validate() {
-		n := j.add(f)
-		if f.Severity != diag.Error {
-			continue
-		}
-		verdict := Unusable
+	for i, f := range j.api.Validate() {
+		n, verdict := j.add(f), Unusable
 		switch {
-		case strings.HasPrefix(f.Summary, "kubeadm refuses") && !j.Offline:
+		case f.Severity != diag.Error || slices.Contains(j.opts.Ignore, f.Code):
+			continue
+		case j.api.Generated && i < len(j.api.Findings) && f.Code == diag.ConfigInvalid:
 			// kubeadm is stricter than the API server, whose own fate the probes tell.
 			n.late, n.about = true, []topic{urlTopic(strings.TrimPrefix(f.Evidence[0].Text, "- "))}
-			continue
-		case strings.HasPrefix(f.Summary, "kubeadm refuses"):
-			n.about = []topic{urlTopic(strings.TrimPrefix(f.Evidence[0].Text, "- "))}
-		case f.Code == diag.ConfigUnreadable, f.Code == diag.ConfigIgnored && len(j.clusters[0].Endpoints) > 0,
-			f.Code == diag.ConfigSyntax && len(j.clusters[0].Endpoints) > 0 && !strings.Contains(f.Summary, "refuses"):
+			if !j.Offline {
+				continue
+			}
+		case f.Code == diag.ConfigUnreadable, (f.Code == diag.ConfigIgnored || f.Code == diag.ConfigSyntax) && len(j.clusters[0].Endpoints) > 0:
 			verdict = Unknown
 		}
 		j.verdicts = append(j.verdicts, verdict)

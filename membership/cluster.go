@@ -239,7 +239,9 @@ func (v *validation) alarms() {
 func (v *validation) versions() {
 	oldest := v.version()
 	old, _ := v.seen(func(view View) bool { return release.Parse(view.Version) == oldest })
-	newer, skewed := v.seen(func(view View) bool { return release.Parse(view.Version).Line() > oldest.Line() })
+	newer, skewed := v.seen(func(view View) bool {
+		return oldest != 0 && view.ID != "" && release.Parse(view.Version).Line() > oldest.Line()
+	})
 	if skewed {
 		v.add(diag.ClusterVersionSkew, diag.Warning, v.Name, fmt.Sprintf("members run etcd %s and %s, and the cluster works as the older", old.Version, newer.Version),
 			"Finish the upgrade, one member at a time.", old.evidence("runs "+old.Version), newer.evidence("runs "+newer.Version))

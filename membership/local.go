@@ -37,6 +37,16 @@ func (l Local) at(flag string) diag.Source {
 	return diag.Source{Text: strings.TrimSuffix("--"+flag+"="+value, "=")}
 }
 
+// edit changes a setting's value where its source spells the whole assignment.
+func (l Local) edit(flag, from, to string) []diag.Edit {
+	at := l.Sources[flag]
+	i := strings.LastIndex(at.Text, from)
+	if at.Line == 0 || i <= 0 || strings.ContainsAny(to, " \"'`$%\\#;&|<>()") {
+		return nil
+	}
+	return []diag.Edit{{File: at.File, Line: at.Line, Old: at.Text, New: at.Text[:i] + to + at.Text[i+len(from):]}}
+}
+
 // node is the member as etcd introduces it to the cluster: by its own entry in initial-cluster.
 func (l Local) node() Node {
 	initial := l.initial()
@@ -235,7 +245,8 @@ func (v *validation) firstStart(l Local, entry *Member) {
 	case !l.Joining && entry.Name == "":
 		v.explained = append(v.explained, entry.ID)
 		v.add(diag.ConfigInvalid, diag.Error, l.Name, fmt.Sprintf("%s was added to cluster %s, but with initial-cluster-state=new it would found a cluster of its own", l.Name, v.id),
-			"Set initial-cluster-state=existing, and initial-cluster to "+initialCluster(v.members, *entry, l.Name)+".", l.at("initial-cluster-state"), v.listing(*entry))
+			"Set initial-cluster-state=existing, and initial-cluster to "+initialCluster(v.members, *entry, l.Name)+".", l.at("initial-cluster-state"), v.listing(*entry),
+		).Edits = l.edit("initial-cluster-state", "new", "existing")
 	case len(initial) != len(v.members) || len(strays) > 0:
 		v.explained = append(v.explained, entry.ID)
 		code, summary := diag.MemberCountMismatch, fmt.Sprintf("initial-cluster names %s, and the cluster has %d, so %s cannot join", words.Count(len(initial), "member"), len(v.members), l.Name)
@@ -246,7 +257,8 @@ func (v *validation) firstStart(l Local, entry *Member) {
 		for _, m := range strays {
 			evidence = append(evidence, v.listing(m))
 		}
-		v.add(code, diag.Error, l.Name, summary, "Set initial-cluster to "+initialCluster(v.members, *entry, l.Name)+".", evidence...)
+		right := initialCluster(v.members, *entry, l.Name)
+		v.add(code, diag.Error, l.Name, summary, "Set initial-cluster to "+right+".", evidence...).Edits = l.edit("initial-cluster", l.InitialCluster, right)
 	}
 }
 

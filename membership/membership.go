@@ -135,7 +135,8 @@ type Local struct {
 	Joining bool
 	// Data is nil when the data dir could not be looked at.
 	Data *DataDir
-	// Sources gives the place of each setting, by etcd's flag name.
+	// Sources gives the place of each setting, by etcd's flag name. Where
+	// the text spells the assignment, findings carry edits.
 	Sources map[string]diag.Source
 }
 
@@ -185,11 +186,12 @@ type validation struct {
 	explained []ID
 }
 
-func (v *validation) add(code diag.Code, severity diag.Severity, subject, summary, fix string, evidence ...diag.Source) {
+func (v *validation) add(code diag.Code, severity diag.Severity, subject, summary, fix string, evidence ...diag.Source) *diag.Finding {
 	if v.Name != "" && v.Name != "main" {
 		summary = "in the " + v.Name + " cluster, " + summary
 	}
 	v.found = append(v.found, diag.Finding{Code: code, Severity: severity, Subject: subject, Summary: summary, Fix: fix, Evidence: evidence, Cluster: v.Name})
+	return &v.found[len(v.found)-1]
 }
 
 func (v *validation) skip(check, reason string) {

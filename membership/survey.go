@@ -215,7 +215,7 @@ func (s *survey) provenQuorum() bool {
 func (s *survey) version() release.Version {
 	var oldest release.Version
 	s.seen(func(view View) bool {
-		if v := release.Parse(view.Version); v != 0 && (oldest == 0 || v < oldest) {
+		if v := release.Parse(view.Version); v != 0 && view.ID != "" && (oldest == 0 || v < oldest) {
 			oldest = v
 		}
 		return false

@@ -178,10 +178,16 @@ func (m *Member) Start() error {
 
 // Stop stops the member, if it runs. Its ports then refuse connections.
 func (m *Member) Stop() {
-	if m.etcd != nil {
-		m.etcd.Close()
-		m.etcd = nil
+	if m.etcd == nil {
+		return
 	}
+	select {
+	case <-m.etcd.Server.ReadyNotify():
+	default:
+		m.etcd.Server.HardStop() // Close would wait for ever for a member that has not joined
+	}
+	m.etcd.Close()
+	m.etcd = nil
 }
 
 // Restart stops the member and starts it again.

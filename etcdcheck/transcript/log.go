@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -52,18 +51,19 @@ var statements = []struct {
 
 // logged takes a line that is a known message or statement.
 func (r *reader) logged(line []byte) bool {
-	if !mayBeKnown(line) {
+	found := findNeedles(make([]string, 0, 4), line)
+	if len(found) == 0 {
 		return false
 	}
 	for _, s := range statements {
-		if bytes.Contains(line, []byte(s.needle)) {
+		if slices.Contains(found, s.needle) {
 			s.read(r, unescape(string(line)))
 			return true
 		}
 	}
-	m := findMessage(line)
+	m := findMessage(line, found)
 	// etcdctl's own failures are views, not log messages.
-	if m == nil || !isPlainLog(line) && (&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey().Match(line[:min(len(line), 32)]) {
+	if m == nil || !isPlainLog(line) && ((&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey().Match(line)) {
 		return false
 	}
 	h := r.hits[m]

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"sync"
@@ -123,9 +122,9 @@ var messages = []*message{
 	{needle: "prober detected unhealthy status", detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilLeader, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
 }
 
-func findMessage(line []byte) *message {
+func findMessage(line []byte, found []string) *message {
 	i := slices.IndexFunc(messages, func(m *message) bool {
-		return bytes.Contains(line, []byte(m.needle)) && (m.context == nil || m.context().Match(line))
+		return slices.Contains(found, m.needle) && (m.context == nil || m.context().Match(line))
 	})
 	if i < 0 {
 		return nil
@@ -155,15 +154,15 @@ func needleSlot(text []byte) uint32 {
 	return binary.LittleEndian.Uint32(text) * 2654435761 >> (32 - needleBits)
 }
 
-// mayBeKnown looks for all needles in one pass, several times faster than one search for each.
-func mayBeKnown(line []byte) bool {
+// findNeedles looks for all needles in one pass, several times faster than one search for each.
+func findNeedles(found []string, line []byte) []string {
 	index := needles()
 	for ; len(line) >= 4; line = line[1:] {
 		for _, needle := range index[needleSlot(line)] {
-			if len(line) >= len(needle) && string(line[:len(needle)]) == needle {
-				return true
+			if len(line) >= len(needle) && string(line[:len(needle)]) == needle && !slices.Contains(found, needle) {
+				found = append(found, needle)
 			}
 		}
 	}
-	return false
+	return found
 }

@@ -60,7 +60,7 @@ func Detect(head []byte) bool {
 			continue
 		}
 		r := reader{}
-		if logLine().MatchString(line) || jsonKey().MatchString(line) || r.etcdctl(line) || findMessage([]byte(line)) != nil {
+		if logLine().MatchString(line) || jsonKey().MatchString(line) || r.etcdctl(line) || findMessage([]byte(line), findNeedles(nil, []byte(line))) != nil {
 			return true
 		}
 	}
@@ -130,11 +130,14 @@ func (r *reader) take(line []byte) {
 	}
 }
 
-// isPlainLog recognises a timestamp or a JSON log record at the start of a line.
+// isPlainLog recognises a time of day or a JSON log record at the start of a line.
 func isPlainLog(line []byte) bool {
-	head := line[:min(len(line), 24)]
-	return bytes.Count(head, []byte(":")) >= 2 && !bytes.Contains(head, []byte("://")) && !bytes.ContainsAny(head, "@[=") && !bytes.HasPrefix(head, []byte(`{"header"`)) ||
-		bytes.HasPrefix(line, []byte(`{"level"`))
+	for i := 3; i+3 < min(len(line), 32); i++ {
+		if line[i] == ':' && line[i+3] == ':' && (line[i-3] == ' ' || line[i-3] == 'T') {
+			return true
+		}
+	}
+	return bytes.HasPrefix(line, []byte(`{"level"`))
 }
 
 func (r *reader) source() diag.Source { return diag.Source{File: r.File, Line: r.line} }

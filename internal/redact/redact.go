@@ -18,9 +18,9 @@ import (
 const Mark = "REDACTED"
 
 var (
-	userinfo   = lazy.Regexp(`(://)[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
+	userinfo   = lazy.Regexp(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
 	bareUser   = lazy.Regexp(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
-	assignment = lazy.Regexp(`(?i)((?:password|passwd|secret|token)(?:=|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
+	assignment = lazy.Regexp(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
 	privateKey = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
 )
 

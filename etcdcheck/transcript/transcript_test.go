@@ -1,0 +1,188 @@
+package transcript_test
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/transcript"
+)
+
+func read(t *testing.T, text string) *transcript.Transcript {
+	t.Helper()
+	got, err := transcript.Read("f", strings.NewReader(text))
+	require.NoError(t, err)
+	return got
+}
+
+// brief shows each view on a line.
+func brief(t *transcript.Transcript) (out []string) {
+	for _, v := range t.Views {
+		parts := []string{v.URL, string(v.ID), string(v.ClusterID), string(v.Health), v.Version, strings.Join(v.Alarms, " ")}
+		if v.DBSize > 0 {
+			parts = append(parts, fmt.Sprint(v.DBSize, "/", v.Quota, " index ", v.RaftIndex))
+		}
+		for _, m := range v.Members {
+			parts = append(parts, fmt.Sprintf("%s=%s%v%v%t", m.ID, m.Name, m.PeerURLs, m.ClientURLs, m.Learner))
+		}
+		out = append(out, strings.Join(strings.Fields(strings.Join(parts, " ")), " "))
+	}
+	return out
+}
+
+const twoMembers = "8e9e05c52164694d=a[http://a:2380][http://a:2379 http://a:4001]false b0b=[http://b:2380][]"
+
+var outputs = []struct {
+	name, text string
+	want       []string
+}{
+	{"v2 member list", "8e9e05c52164694d: name=a peerURLs=http://a:2380 clientURLs=http://a:2379,http://a:4001 isLeader=true\nb0b[unstarted]: peerURLs=http://b:2380", []string{twoMembers + "false"}},
+	{"v3 member list", "$ etcdctl member list\n8e9e05c52164694d, started, a, http://a:2380, http://a:2379,http://a:4001, false\nb0b, unstarted, , http://b:2380, , true", []string{twoMembers + "true"}},
+	{"v3.3 member list", "8e9e05c52164694d, started, a, http://a:2380, http://a:2379,http://a:4001\nb0b, unstarted, , http://b:2380, ", []string{twoMembers + "false"}},
+	{"table", "+--+\n| ID | STATUS | NAME | PEER ADDRS | CLIENT ADDRS | IS LEARNER |\n+--+\n| 8e9e05c52164694d |   started | a | http://a:2380 | http://a:2379,http://a:4001 | false |\n| b0b | unstarted |  | http://b:2380 |  | true |\n+--+", []string{twoMembers + "true"}},
+	{"JSON", `{"header":{"cluster_id":14841639068965178418},"members":[{"ID":10276657743932975437,"name":"a","peerURLs":["http://a:2380"],"clientURLs":["http://a:2379","http://a:4001"]},{"ID":2827,"peerURLs":["http://b:2380"],"isLearner":true}]}`, []string{"cdf818194e3a8c32 " + twoMembers + "true"}},
+	{"JSON in hex, through jq", "{\n  \"header\": {\n    \"cluster_id\": \"c1c\"\n  },\n  \"members\": [\n    {\n      \"ID\": \"123\",\n      \"name\": \"a\",\n      \"peerURLs\": [\n        \"http://[::1]:2380\"\n      ],\n      \"clientURLS\": [\"http://a:2379\"]\n    }\n  ]\n}", []string{"c1c 123=a[http://[::1]:2380][http://a:2379]false"}},
+	{"a later list replaces an earlier", "aaa, started, a, http://a:2380, http://a:2379\nbbb, started, b, http://b:2380, http://b:2379\nroot@a:~# etcdctl member list\naaa, started, a, http://a:2380, http://a:2379", []string{"aaa=a[http://a:2380][http://a:2379]false"}},
+	{"cluster-health with masked IDs", "member 9d***4c is healthy: got healthy result from http://a:2379\nmember b0b is unreachable: [http://b:2379 http://b:4001] are all unreachable\ncluster is degraded", []string{"http://a:2379 9d***4c healthy", "http://b:2379 b0b down"}},
+	{"status 3.3", "http://a:2379, a11, 3.3.27, 25 kB, true, 2, 9", []string{"http://a:2379 a11 3.3.27 25000/0 index 9"}},
+	{"status 3.5 with errors", "127.0.0.1:2379, a11, 3.5.9, 2.1 GB, false, false, 2, 9, 9, memberID:1 alarm:NOSPACE , etcdserver: no leader", []string{"127.0.0.1:2379 a11 stalled 3.5.9 NOSPACE 2100000000/0 index 9"}},
+	{"status 3.6 as a table", "| http://a:2379 | a11 | 3.6.1 | 3.6.0 | 20 kB | 16 kB | 20% | 2.1 GB | true | false | 2 | 9 | 9 |  |  | false |", []string{"http://a:2379 a11 3.6.1 20000/2100000000 index 9"}},
+	{"status as JSON", `[{"Endpoint":"http://a:2379","Status":{"header":{"cluster_id":12,"member_id":10},"version":"3.5.9","dbSize":5,"raftIndex":9}}]` + "\nFailed to get the status of endpoint http://b:2379 (context deadline exceeded)", []string{"http://a:2379 a c 3.5.9 5/0 index 9", "http://b:2379 down"}},
+	{"health", "http://a:2379 is healthy: successfully committed proposal: took = 2ms\nhttp://b:2379 is unhealthy: failed to commit proposal: context deadline exceeded", []string{"http://a:2379 healthy", "http://b:2379 down"}},
+	{"health as JSON", `[{"endpoint":"http://a:2379","health":false,"error":"Active Alarm(s): NOSPACE"}]`, []string{"http://a:2379 healthy NOSPACE"}},
+	{"status and health of one endpoint", "http://a:2379, a11, 3.3.27, 25 kB, false, 2, 9\n| http://a:2379 | false | 5s | context deadline exceeded |", []string{"http://a:2379 a11 stalled 3.3.27 25000/0 index 9"}},
+}
+
+func TestEtcdctlOutput(t *testing.T) {
+	for _, tt := range outputs {
+		for name, text := range map[string]string{"as is": tt.text, "from Windows": "\ufeff" + strings.ReplaceAll(tt.text, "\n", "\r\n"), "indented": "\n    " + strings.ReplaceAll(tt.text, "\n", "\n    ")} {
+			t.Run(tt.name+"/"+name, func(t *testing.T) {
+				assert.True(t, transcript.Detect([]byte(text)))
+				got := read(t, text)
+				assert.Empty(t, cmp.Diff(tt.want, brief(got)))
+				assert.Empty(t, got.Findings)
+			})
+		}
+	}
+}
+
+var logs = []struct {
+	name, text string
+	want       []diag.Code
+	mention    string
+}{
+	{"two leaders", "http://a:2379, a11, 3.5.9, 1 kB, true, false, 2, 9, 9, \nhttp://b:2379, b22, 3.5.9, 1 kB, true, false, 2, 9, 9, ", []diag.Code{diag.ClusterSplit}, "2 endpoints"},
+	{"JSON behind a journal prefix", `Jan 02 03:04:05 a etcd[1]: {"level":"warn","msg":"request cluster ID mismatch","local-member-cluster-id":"c1c","remote-peer-cluster-id":"c2c"}`, []diag.Code{diag.MemberStaleData}, "cluster c1c and its peer in cluster c2c"},
+	{"a rejected client", `{"level":"warn","msg":"rejected connection on client endpoint","error":"tls: failed to verify certificate: x509: certificate signed by unknown authority"}`, []diag.Code{diag.TLSClientUntrusted}, "API server to etcd"},
+	{"a rejected peer", `{"level":"warn","msg":"rejected connection on peer endpoint","error":"x509: certificate specifies an incompatible key usage"}`, []diag.Code{diag.TLSKeyUsage}, "peer to peer"},
+	{"the API server's gRPC", `W0102 03:04:05.1 1 logging.go:55] grpc: addrConn.createTransport failed to connect to {Addr: "192.0.2.2:2379"}. Err: dial tcp 192.0.2.2:2379: connect: connection refused"`, []diag.Code{diag.EndpointRefused}, "192.0.2.2:2379"},
+	{"the kubelet and the cloud", `E0102 03:04:05.1 1 server.go:1] could not init cloud provider \"openstack\": Post \"https://k:5000/v3/auth/tokens\": x509: certificate signed by unknown authority`, []diag.Code{diag.TLSServerUntrusted}, "identity service"},
+	{"TLS errors that are not etcd's", `E0102 03:04:05.1 1 x.go:1] failed calling webhook: x509: certificate signed by unknown authority`, nil, ""},
+	{"a port that is not etcd's", `E0102 03:04:05.1 1 x.go:1] Get "https://a:6443/api": dial tcp a:6443: connect: connection refused`, nil, ""},
+	{"a request of milliseconds", `{"level":"warn","msg":"apply request took too long","took":"120.5ms"}`, nil, ""},
+	{"a request of seconds", `{"level":"warn","msg":"apply request took too long","took":"1.2s"}`, []diag.Code{diag.ClusterSlow}, "over a second"},
+	{"a start that later succeeds", "etcdmain: listen tcp 127.0.0.1:2380: bind: address already in use\nembed: ready to serve client requests", nil, ""},
+	{"a start that later fails", "embed: ready to serve client requests\netcdmain: listen tcp 127.0.0.1:2380: bind: address already in use", []diag.Code{diag.ConfigPortInUse}, "127.0.0.1:2380"},
+	{"a line past the limit", "etcdmain: " + strings.Repeat("x", 200_000) + "\netcdserver: the member has been permanently removed from the cluster", []diag.Code{diag.MemberRemoved}, "removed"},
+}
+
+func TestLogs(t *testing.T) {
+	for _, tt := range logs {
+		t.Run(tt.name, func(t *testing.T) {
+			assert.True(t, transcript.Detect([]byte(tt.text)))
+			got := read(t, tt.text)
+			var codes []diag.Code
+			for _, f := range got.Findings {
+				codes = append(codes, f.Code)
+				assert.Contains(t, f.Summary, tt.mention)
+			}
+			assert.Equal(t, tt.want, codes)
+		})
+	}
+}
+
+func TestConfigsAreNotTranscripts(t *testing.T) {
+	for _, text := range []string{"ETCD_NAME=a\n# Jan 02 03:04:05 cluster ID mismatch", "#!/bin/sh\necho 'cluster ID mismatch'", "{\n\"kind\": \"Pod\"\n}", "name: a", ""} {
+		assert.False(t, transcript.Detect([]byte(text)), text)
+	}
+}
+
+func TestSettingsThatALogStates(t *testing.T) {
+	got := read(t, `{"level":"info","msg":"recognized and used environment variable","variable-name":"ETCD_INITIAL_CLUSTER_TOKEN","variable-value":"hunter2"}
+{"level":"info","msg":"starting an etcd server","etcd-version":"3.6.1","name":"a","listen-client-urls":["http://[::1]:2379","http://b:2379"],"listen-peer-urls":["http://[::1]:2380"],"initial-cluster":"","initial-cluster-token":"hunter2"}`)
+	settings := map[string]string{}
+	for flag, s := range got.Etcd.Settings {
+		settings[flag] = fmt.Sprint(s.Value, " ", s.Line)
+	}
+	assert.Equal(t, "3.6.1", got.Etcd.Version)
+	assert.Empty(t, cmp.Diff(map[string]string{"name": "a 2", "listen-client-urls": "http://[::1]:2379,http://b:2379 2", "listen-peer-urls": "http://[::1]:2380 2"}, settings))
+}
+
+const logBlock = `{"level":"info","ts":"2026-01-02T03:04:05.678Z","caller":"mvcc/kvstore_compaction.go:66","msg":"finished scheduled compaction","compact-revision":123456,"took":"12.3ms"}
+Jan 02 03:04:05 a etcd[812]: failed to send out heartbeat on time (exceeded the 100ms timeout for 640.113207ms)
+`
+
+func longLog(mebibytes int) io.Reader {
+	chunk := strings.Repeat(logBlock, 1<<20/len(logBlock))
+	parts := make([]io.Reader, mebibytes)
+	for i := range parts {
+		parts[i] = strings.NewReader(chunk)
+	}
+	return io.MultiReader(parts...)
+}
+
+func TestRepeatsCollapseInConstantMemory(t *testing.T) {
+	input := longLog(8)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got, err := transcript.Read("f", input)
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	require.Len(t, got.Findings, 1)
+	assert.Contains(t, got.Findings[0].Evidence[1].Text, fmt.Sprint(8*(1<<20/len(logBlock)), " times"))
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2<<20), "bytes allocated for 8 MiB of log")
+}
+
+func TestReadErrorNamesTheFile(t *testing.T) {
+	_, err := transcript.Read("etcd.log", iotest.ErrReader(io.ErrClosedPipe))
+	require.ErrorIs(t, err, io.ErrClosedPipe)
+	assert.ErrorContains(t, err, "etcd.log")
+}
+
+func FuzzRead(f *testing.F) {
+	for _, tt := range outputs {
+		f.Add(tt.text)
+	}
+	for _, tt := range logs[:len(logs)-1] {
+		f.Add(tt.text + "\x1b[2J")
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		transcript.Detect([]byte(text))
+		got := read(t, text)
+		shown := strings.Join(brief(got), "")
+		for _, found := range got.Findings {
+			shown += found.Summary + found.Evidence[0].Text
+		}
+		require.False(t, strings.ContainsAny(shown, "\x1b\x00\r\n"), "%q", shown)
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, mebibytes := range []int{1, 10} {
+		b.Run(fmt.Sprint(mebibytes, " MiB"), func(b *testing.B) {
+			b.SetBytes(int64(mebibytes) << 20)
+			for b.Loop() {
+				_, err := transcript.Read("f", longLog(mebibytes))
+				require.NoError(b, err)
+			}
+		})
+	}
+}

@@ -1,0 +1,28 @@
+package membership_test
+
+import (
+	"fmt"
+
+	"github.com/etcdpreflight/etcdpreflight/membership"
+)
+
+func Example() {
+	members := []membership.Member{
+		{ID: "a1", Name: "a", PeerURLs: []string{"http://a:2380"}, ClientURLs: []string{"http://a:2379"}},
+		{ID: "b2", Name: "b", PeerURLs: []string{"http://b:2380"}, ClientURLs: []string{"http://b:2379"}},
+		{ID: "c3", Name: "c", PeerURLs: []string{"http://c:2380"}, ClientURLs: []string{"http://c:2379"}},
+	}
+	cluster := membership.Cluster{Views: []membership.View{
+		{URL: "http://a:2379", ID: "a1", Health: membership.Healthy, Members: members},
+		{URL: "http://b:2379", ID: "b2", Health: membership.Healthy, Members: members},
+		{URL: "http://c:2379", Health: membership.Down},
+	}}
+	findings, _ := membership.Validate(cluster)
+	fmt.Println(findings[0])
+	fmt.Println(cluster.PlanRemove("b2").Refusal)
+	fmt.Println(cluster.PlanRemove("c3").Steps[0].Command())
+	// Output:
+	// warning member-unreachable: member c (c3, http://c:2380) does not answer; the cluster can take 0 more failures
+	// without b (b2, http://b:2380), 1 of 2 voters would be running, and 2 must
+	// etcdctl --endpoints=http://a:2379,http://b:2379 member remove c3
+}
