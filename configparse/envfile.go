@@ -108,7 +108,7 @@ func readEnvValue(line string, following []string) envValue {
 					continued = true
 					break
 				}
-				if quote == '"' && !strings.Contains("\"\\`$", line[i:i+1]) {
+				if quote == '"' && !strings.ContainsRune("\"\\`$", rune(line[i])) {
 					text = append(text, c)
 				}
 				text = append(text, line[i])

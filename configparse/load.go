@@ -81,7 +81,7 @@ func (d *document) source(line int) diag.Source { return diag.Source{File: d.pat
 func (d *document) hasBOM() bool { return bytes.HasPrefix(d.raw, []byte("\ufeff")) }
 
 func (d *document) setText(text string) {
-	d.text = strings.ReplaceAll(text, "\r\n", "\n")
+	d.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	d.lines = strings.Split(d.text, "\n")
 }
 

@@ -115,6 +115,7 @@ var readable = []struct {
 		[]string{"advertise-client-urls=https://a:1 k.yaml:9", "etcd-servers=https://a:1 k.yaml:9"}},
 	{"kubeadm's ConfigMap", files{"cm.yaml": "apiVersion: v1\nkind: ConfigMap\ndata:\n  ClusterConfiguration: |\n    kind: ClusterConfiguration\n    etcd: {external: {endpoints: [http://a:1]}}"}, []string{"etcd-servers=http://a:1 cm.yaml:6"}},
 	{"cloud config", files{"cloud.conf": "[Global]\nAuth-URL = \"https://k:5000/v3\" ; x\npassword=p\n[BlockStorage]\nx=1"}, []string{"auth-url=https://k:5000/v3 cloud.conf:2"}},
+	{"a Markdown fence", files{"paste": "```yaml\ndata-dir: /d\n```"}, []string{"data-dir=/d paste:2"}},
 	{"a prompt around a paste", files{"paste": "[root@m ~]# cat /etc/etcd/etcd.conf\nETCD_NAME=a\n[root@m ~]# "}, []string{"name=a paste:2"}},
 }
 
@@ -179,6 +180,7 @@ var faulty = []struct {
 	{"comment after a value", files{"e.service": unit("EnvironmentFile=/f", "ExecStart=/bin/etcd"), "f": "ETCD_NAME=a # mine"}, []string{"error config-syntax f:1"}, "comment"},
 	{"UTF-16 unit", files{"f": utf16(unit("ExecStart=/bin/etcd"))}, []string{"error config-syntax f:1"}, "UTF-16"},
 	{"tab in YAML", files{"f": kubeadm("v1beta4", "etcd:\n\tlocal: {}")}, []string{"error config-syntax f:4"}, "tab"},
+	{"non-breaking space in YAML", files{"f": kubeadm("v1beta4", "etcd:\u00a0{}\na: b")}, []string{"error config-syntax f:3"}, "non-breaking"},
 	{"lost indentation", files{"f": kubeadm("v1beta4", "etcd:\nexternal:\nendpoints:\n- http://a:1")}, []string{"error config-syntax f:4"}, "indentation"},
 	{"lost separator", files{"f": "kind: InitConfiguration\n" + kubeadm("v1beta4", "")}, []string{"error config-syntax f:3"}, "---"},
 	{"separator as an em dash", files{"f": "kind: InitConfiguration\n—\n" + kubeadm("v1beta4", "")}, []string{"error config-syntax f:2"}, "web form"},

@@ -39,7 +39,7 @@ type shell struct {
 
 func (l *loader) scriptFile(doc *document, inv invocation) {
 	inv.findings = slices.Concat(inv.findings, wideText(doc))
-	if bytes.Contains(doc.raw, []byte("\r\n")) {
+	if bytes.Contains(doc.raw, []byte("\r")) {
 		inv.findings = append(inv.findings, problem(diag.ConfigSyntax, doc.source(1),
 			doc.path+" has Windows line endings (CRLF): a shell takes the CR as part of each line's last word, and no backslash continues a line",
 			"Convert the file to Unix line endings."))

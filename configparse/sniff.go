@@ -63,7 +63,7 @@ func sniff(doc *document) format {
 	return formatOther
 }
 
-// dropPrompts blanks the shell prompts around a pasted file, keeping line numbers.
+// dropPrompts blanks the shell prompts or Markdown fences around a pasted file, keeping line numbers.
 func dropPrompts(doc *document) {
 	filled := func(line string) bool { return strings.TrimSpace(line) != "" }
 	first, last := slices.IndexFunc(doc.lines, filled), len(doc.lines)-1
@@ -74,9 +74,9 @@ func dropPrompts(doc *document) {
 		last--
 	}
 	for _, i := range []int{first, last} {
-		if typed, ok := paste.CutPrompt(doc.lines[i]); ok {
+		if typed, ok := paste.CutPrompt(doc.lines[i]); ok || strings.HasPrefix(typed, "```") {
 			doc.lines[i] = typed
-			if viewCommand().MatchString(typed) {
+			if !ok || viewCommand().MatchString(typed) {
 				doc.lines[i] = ""
 			}
 			doc.setText(strings.Join(doc.lines, "\n"))

@@ -88,6 +88,8 @@ func yamlSyntax(doc *document, err error) diag.Finding {
 		reason, fix = "a stray dash stands where \"---\" should separate documents, as happens in a web form", "Copy the original file again, with its \"---\" lines and its indentation."
 	case first(func(line string) bool { return strings.Contains(line, "{%") || templateTag().MatchString(line) }):
 		return problem(diag.ConfigUnresolved, at, doc.path+" is a template that was not rendered", "Render the template, and check the result.")
+	case first(func(line string) bool { return strings.Contains(line, "\u00a0") }):
+		reason, fix = "a non-breaking space stands where a space should, as happens on a web page", "Replace each non-breaking space (U+00A0) with a space."
 	case first(func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }):
 		reason, fix = "a tab is used for indentation", "Indent with spaces."
 	}

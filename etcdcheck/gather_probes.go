@@ -94,7 +94,7 @@ func (p *prober) start(key jobKey, index int, t probe.Target, run func(context.C
 	if j, ok := p.jobs[key]; ok || len(p.list) == maxProbes {
 		return j
 	}
-	ctx, cancel := context.WithCancel(p.ctx) //nolint:govet // the deadline's own cancel releases it, after the sessions are closed
+	ctx, cancel := context.WithCancel(p.ctx) // the deadline's own cancel releases it
 	j := &job{probed: probed{Role: key.role, Cluster: key.cluster, Index: index}, cancel: cancel, dialled: make(chan struct{}), opened: make(chan struct{}), done: make(chan struct{})}
 	if t.Proxy != nil {
 		j.Proxy = t.Proxy.Host

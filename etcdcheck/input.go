@@ -56,7 +56,7 @@ func (in *Input) read(root, name string) ([]configparse.File, error) {
 		tree, shown = nodefs.FS{Root: root, Detached: root == ""}.Named(name)
 		var err error
 		if file, err = tree.Open(shown); err != nil {
-			return []configparse.File{{Path: name}}, nil //nolint:nilerr // it becomes a finding
+			return []configparse.File{{Path: name}}, nil // it becomes a finding
 		}
 		defer file.Close()
 	}

@@ -236,7 +236,7 @@ func TestLiveFaults(t *testing.T) {
 			report := checktest.Finds(t, l.cfg, l.opts, tt.want...)
 			assert.Equal(t, tt.verdict, report.Verdict, report)
 			if tt.verdict == unusable {
-				assert.Error(t, report.Err(), report)
+				require.Error(t, report.Err(), report)
 			}
 			for _, f := range report.Findings {
 				assert.NotEmpty(t, f.Evidence, f)

@@ -123,11 +123,12 @@ func (j *judge) peerHandshake(m *member, client tlsutil.Party, p *probed) {
 		return // an entry of initial-cluster that etcd no longer reads
 	}
 	var found []diag.Finding
-	if p.Failure == probe.TLS {
+	switch p.Failure {
+	case probe.TLS:
 		link := j.link(words.LinkPeer, p.URL, client)
 		link.Handshake, link.From = p.Handshake, p.From
 		found = link.Explain()
-	} else if p.Failure == probe.WantsTLS || p.Failure == probe.WantsPlain {
+	case probe.WantsTLS, probe.WantsPlain:
 		found = []diag.Finding{{
 			Code: diag.MemberPeerURLMismatch, Severity: diag.Error, Subject: m.name(),
 			Summary:  fmt.Sprintf("%s reaches a peer at %s, but %s", m.name(), p.URL, p.Error),

@@ -71,7 +71,8 @@ func (m *model) node(i int, data membership.DataDir, initial ...int) *membership
 	return &m.local[0]
 }
 
-func (m *model) added(i int) {
+func (m *model) addUnstarted() {
+	i := len(m.members)
 	m.members = append(m.members, membership.Member{ID: member(i).ID, PeerURLs: []string{peer(i)}})
 }
 
@@ -91,9 +92,9 @@ func TestValidate(t *testing.T) {
 		{"two unreachable from here only", func(m *model) { m.down(1, 2) }, []diag.Code{diag.MemberUnreachable, diag.MemberUnreachable}, "has quorum"},
 		{"endpoints of two clusters", func(m *model) { m.alone(2) }, []diag.Code{diag.ClusterSplit}, "2 separate"},
 		{"a stranger that is not dialled", func(m *model) { m.alone(2); m.views[2].Endpoint = false }, []diag.Code{diag.MemberIDMismatch}, "5e1f"},
-		{"unstarted", func(m *model) { m.added(3) }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, peer(3)},
+		{"unstarted", func(m *model) { m.addUnstarted() }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, peer(3)},
 		{"no client URL", func(m *model) { m.members[2].ClientURLs = nil }, []diag.Code{diag.MemberNoClientURL}, "m2"},
-		{"an unstarted learner", func(m *model) { m.added(3); m.members[3].Learner = true }, []diag.Code{diag.MemberLearnerStuck}, "never started"},
+		{"an unstarted learner", func(m *model) { m.addUnstarted(); m.members[3].Learner = true }, []diag.Code{diag.MemberLearnerStuck}, "never started"},
 		{"a learner far behind", func(m *model) { m.members[2].Learner, m.views[2].RaftIndex = true, 800 }, []diag.Code{diag.MemberLearnerStuck, diag.ClusterFragile}, "behind"},
 		{"NOSPACE", func(m *model) { m.views[1].Alarms = []string{"NOSPACE"} }, []diag.Code{diag.ClusterNoSpace}, "refuses every write"},
 		{"near the quota", func(m *model) { m.views[1].DBSize, m.views[1].Quota = 95, 100 }, []diag.Code{diag.ClusterNoSpace}, "95%"},
@@ -103,16 +104,16 @@ func TestValidate(t *testing.T) {
 		{"patch versions differ", func(m *model) { m.views[1].Version = "3.6.1" }, nil, ""},
 		{"a masked ID", func(m *model) { m.views[1].ID = "a***1" }, nil, ""},
 
-		{"ready to join", func(m *model) { m.added(3); m.node(3, empty, 0, 1, 2, 3) }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, "never started"},
+		{"ready to join", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 2, 3) }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, "never started"},
 		{"not added", func(m *model) { m.node(3, empty, 0, 1, 2, 3) }, []diag.Code{diag.MemberNotAdded}, peer(3)},
 		{"a replacement that was never registered", func(m *model) { m.down(2); m.node(3, empty, 0, 1, 3) }, []diag.Code{diag.MemberPeerURLMismatch}, peer(2)},
 		{"added under another scheme", func(m *model) {
-			m.added(3)
+			m.addUnstarted()
 			m.members[3].PeerURLs[0] = strings.Replace(peer(3), "http", "https", 1)
 			m.node(3, empty, 0, 1, 2, 3)
 		}, []diag.Code{diag.MemberPeerURLMismatch, diag.ClusterFragile}, "https"},
-		{"too few in initial-cluster", func(m *model) { m.added(3); m.node(3, empty, 0, 1, 3) }, []diag.Code{diag.MemberCountMismatch, diag.ClusterFragile}, "the cluster has 4"},
-		{"added, but set to found a cluster", func(m *model) { m.added(3); m.node(3, empty, 0, 1, 2, 3).Joining = false }, []diag.Code{diag.ConfigInvalid, diag.ClusterFragile}, "state=new"},
+		{"too few in initial-cluster", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 3) }, []diag.Code{diag.MemberCountMismatch, diag.ClusterFragile}, "the cluster has 4"},
+		{"added, but set to found a cluster", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 2, 3).Joining = false }, []diag.Code{diag.ConfigInvalid, diag.ClusterFragile}, "state=new"},
 		{"a name that initial-cluster lacks", func(m *model) { m.node(3, empty, 0, 1, 2) }, []diag.Code{diag.ConfigInvalid}, `"m3"`},
 		{"data lost", func(m *model) { m.down(0); m.node(0, empty, 0, 1, 2) }, []diag.Code{diag.MemberDataLost}, "is empty"},
 		{"data damaged", func(m *model) { m.down(0); m.node(0, membership.DataDir{Damage: "torn"}, 0, 1, 2) }, []diag.Code{diag.MemberDataLost}, "torn"},
@@ -140,7 +141,7 @@ func TestValidate(t *testing.T) {
 
 func TestNamesAreResolvedBeforeURLsAreCompared(t *testing.T) {
 	m := healthy(3)
-	m.added(3)
+	m.addUnstarted()
 	local := m.node(3, membership.DataDir{}, 0, 1, 2, 3)
 	local.InitialCluster = strings.Replace(local.InitialCluster, "192.0.2.1", "first.test", 1)
 	c := m.cluster()

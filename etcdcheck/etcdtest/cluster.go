@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -152,9 +153,17 @@ func retry(ctx context.Context, attempt func() error) error {
 
 // Close stops all members and removes their files.
 func (c *Cluster) Close() error {
+	// Stopping all servers first spares each the handing over of leadership, and the wait for its peers' streams.
+	var stopping sync.WaitGroup
 	for _, m := range c.Members {
-		m.Stop()
+		if m.etcd != nil {
+			m.etcd.Server.HardStop()
+		}
 	}
+	for _, m := range c.Members {
+		stopping.Go(m.Stop)
+	}
+	stopping.Wait()
 	var errs []error
 	for _, socket := range c.reserved {
 		errs = append(errs, socket.Close())

@@ -1,12 +1,17 @@
 package etcdtest
 
 import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"go.etcd.io/etcd/server/v3/embed"
@@ -16,6 +21,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/internal/certs"
 	"github.com/etcdpreflight/etcdpreflight/membership"
+	"github.com/etcdpreflight/etcdpreflight/tlsutil"
 )
 
 // Member is one etcd server, running or not.
@@ -117,13 +123,31 @@ func (m *Member) launch() (err error) {
 func (m *Member) waitReady() error {
 	select {
 	case <-m.etcd.Server.ReadyNotify():
-		return nil
+		return m.waitHandshake()
 	case <-m.etcd.Server.StopNotify():
 		m.Stop()
 		return fmt.Errorf("%s stopped by itself", m.Name)
 	case <-time.After(patience):
 		return fmt.Errorf("%s is not ready after %s", m.Name, patience)
 	}
+}
+
+// waitHandshake covers the moment after "ready" in which etcd still has to load its certificate.
+func (m *Member) waitHandshake() error {
+	if m.CertFile == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", strings.TrimPrefix(m.ClientURL, "https://"))
+	if err != nil {
+		return err
+	}
+	// With no roots, the handshake ends at the server's certificate.
+	if conn, err := tlsutil.Connect(ctx, raw, &tls.Config{RootCAs: x509.NewCertPool()}, ""); len(conn.Handshake().Chain) == 0 {
+		return fmt.Errorf("%s does not shake hands: %w", m.Name, err)
+	}
+	return nil
 }
 
 func (m *Member) serves() bool {

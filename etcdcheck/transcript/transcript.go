@@ -24,6 +24,8 @@ const (
 	// maxLine is how much of a line is looked at.
 	maxLine  = 64 << 10
 	maxViews = 256
+	// Web pages put these in the place of spaces.
+	nonBreakingSpace = "\u00a0"
 )
 
 // Transcript is the evidence in one file.
@@ -51,7 +53,7 @@ var (
 // Detect reports whether the first bytes of a file look like a log or like etcdctl's output.
 func Detect(head []byte) bool {
 	text, _ := io.ReadAll(paste.Decode(bytes.NewReader(head))) // a character cut in half does not matter
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.NewReplacer("\r", "\n", nonBreakingSpace, " ").Replace(string(text))) {
 		line = strings.TrimSpace(colour().ReplaceAllString(line, ""))
 		if strings.HasPrefix(line, "#!") || strings.HasPrefix(line, "[Service]") || strings.HasPrefix(line, "apiVersion:") {
 			return false
@@ -75,8 +77,10 @@ func Read(name string, r io.Reader) (*Transcript, error) {
 	for {
 		line, more, err := lines.ReadLine()
 		if err == nil {
-			state.line++
-			state.take(line)
+			for part := range bytes.SplitSeq(line, []byte("\r")) {
+				state.line++
+				state.take(part)
+			}
 		}
 		for more && err == nil {
 			_, more, err = lines.ReadLine()
@@ -107,6 +111,9 @@ type reader struct {
 }
 
 func (r *reader) take(line []byte) {
+	if bytes.Contains(line, []byte(nonBreakingSpace)) {
+		line = bytes.ReplaceAll(line, []byte(nonBreakingSpace), []byte(" "))
+	}
 	if len(r.json.text) == 0 && r.logged(line) {
 		return
 	}

@@ -63,7 +63,7 @@ var outputs = []struct {
 
 func TestEtcdctlOutput(t *testing.T) {
 	for _, tt := range outputs {
-		for name, text := range map[string]string{"as is": tt.text, "from Windows": "\ufeff" + strings.ReplaceAll(tt.text, "\n", "\r\n"), "indented": "\n    " + strings.ReplaceAll(tt.text, "\n", "\n    ")} {
+		for name, text := range map[string]string{"as is": tt.text, "from Windows": "\ufeff" + strings.ReplaceAll(tt.text, "\n", "\r\n"), "from a web page": strings.ReplaceAll(tt.text, " ", "\u00a0"), "indented": "\n    " + strings.ReplaceAll(tt.text, "\n", "\n    ")} {
 			t.Run(tt.name+"/"+name, func(t *testing.T) {
 				assert.True(t, transcript.Detect([]byte(text)))
 				got := read(t, text)

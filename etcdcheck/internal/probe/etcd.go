@@ -263,9 +263,7 @@ func (s *Session) read(ctx context.Context) (header *pb.ResponseHeader, err erro
 	}
 	// One slow read may be an election or this machine's scheduler.
 	for tries := 0; tries < 2 && s.Read > s.SlowRead && hasTime(ctx, 3*s.Read); tries++ {
-		if once(ctx) != nil {
-			break
-		}
+		_ = once(ctx) // the first read stands if this one fails
 	}
 	return header, nil
 }
