@@ -178,7 +178,12 @@ func (l *loader) looseEnvFile(doc *document) {
 		return known
 	}) {
 		inv.args = forEtcd
-		l.add(l.etcd(inv), inv)
+		p := l.etcd(inv)
+		if _, named := p.Settings["name"]; !named && !l.discovering && p.Settings["initial-cluster"].Value != "" {
+			p.Settings["name"] = Setting{Value: "default", Origin: OriginDefault, Unknown: true}
+			l.skip("etcd --name", "%s does not set it, and the unit that loads the file may", doc.path)
+		}
+		l.add(p, inv)
 	}
 	if len(l.candidates) == before {
 		l.config.Findings = append(l.config.Findings, inv.findings...)

@@ -141,6 +141,9 @@ func (j *judge) place(c *cluster, f diag.Finding) {
 	if f.Code == diag.ClusterNoQuorum {
 		n.explains, n.about = []topic{c.topic()}, []topic{c.topic()}
 	}
+	if f.Code == diag.MemberIDMismatch {
+		n.about = []topic{topic(diag.ClusterSplit)} // as pasted output with several leaders shows
+	}
 	for _, listed := range c.listed {
 		if len(listed.PeerURLs) == 0 || listed.PeerURLs[0] != f.Subject {
 			continue
@@ -153,7 +156,7 @@ func (j *judge) place(c *cluster, f diag.Finding) {
 				n.explains = append(n.explains, urlTopic(endpoint))
 			}
 		}
-		n.about = []topic{urlTopic(f.Subject)}
+		n.about = append(n.about, urlTopic(f.Subject))
 		for _, i := range c.members {
 			if m := j.members[i]; overlap(listed.PeerURLs, j.registeredPeerURLs(m)) {
 				n.about, n.explains = append(n.about, m.topic()), append(n.explains, m.topic())

@@ -153,7 +153,7 @@ func (j *judge) logs() {
 					n.about = append(n.about, urlTopic(endpoint))
 				}
 			} else if f.Severity == diag.Error && !isCloud {
-				n.explains = []topic{"log"}
+				n.explains = []topic{"log", topic(f.Code)}
 			}
 		}
 	}

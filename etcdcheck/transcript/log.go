@@ -144,6 +144,10 @@ func (r *reader) members(line string, at int) (labels []string) {
 
 func (r *reader) logFindings() {
 	for _, m := range slices.SortedFunc(maps.Keys(r.hits), func(a, b *message) int { return r.hits[a].first - r.hits[b].first }) {
+		// Beside etcdctl's output, a client's complaints about connections are etcdctl's own.
+		if strings.HasPrefix(string(m.code), "endpoint-") && slices.ContainsFunc(r.Views, func(v membership.View) bool { return v.URL != "" }) {
+			continue
+		}
 		h := r.hits[m]
 		text := unescape(string(h.lastText))
 		evidence := []diag.Source{{File: r.File, Line: h.first, Text: excerpt(unescape(h.firstText), m.needle)}}

@@ -51,6 +51,7 @@ const (
 	fixInitial = "Make name, initial-advertise-peer-urls and this node's entry in initial-cluster agree."
 	fixJoin    = "Compare initial-cluster with \"etcdctl member list\" of this very cluster; remove members that are gone, and add this one before starting it."
 	fixClient  = "Issue the client a certificate with clientAuth from the CA in etcd's trusted-ca-file."
+	fixQuota   = "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."
 	fixRunHere = "Run this check on the node itself, which compares the address with where etcd listens."
 )
 
@@ -96,12 +97,15 @@ var messages = []*message{
 	{needle: "private key does not match public key", code: diag.TLSKeyMismatch, lasts: untilReady, summary: "a key belongs to another certificate", fix: "Install the certificate together with its own key."},
 	{needle: "does not look like a TLS handshake", context: tlsContext, code: diag.EndpointSchemeMismatch, summary: "one side speaks TLS and the other plaintext", fix: "Use the same scheme in the client's URL as in etcd's listen URL."},
 	// State.
-	{needle: "database space exceeded", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."},
+	{needle: "database space exceeded", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
+	{needle: "exceeded backend quota", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
+	{needle: "alarm NOSPACE raised", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
 	{needle: "found data inconsistency with peers", code: diag.ClusterCorrupt, summary: "this member's data differ from its peers'", fix: fixRejoin},
 	{needle: "etcdserver: corrupt cluster", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: "Save a snapshot from a sound member, replace the odd one, and run \"etcdctl alarm disarm\"."},
 	{needle: "etcdserver: permission denied", code: diag.ClusterAuthDenied, summary: "etcd's auth denies a client", fix: "Give the user named by the client certificate's CN a role with readwrite on all keys."},
 	{needle: "etcdserver: user name is empty", code: diag.ClusterAuthDenied, summary: "etcd's auth finds no user for a client", fix: "Start etcd with client-cert-auth=true, and add a user named after the client certificate's CN."},
 	{needle: "etcdserver: no leader", code: diag.ClusterNoQuorum, lasts: untilLeader, summary: "etcd had no leader", fix: "Start the members that are down, and open the peer ports between them."},
+	{needle: " lost leader ", code: diag.ClusterNoQuorum, severity: diag.Warning, lasts: untilLeader, summary: "the member lost its leader, and the log shows no new one", fix: "Start the members that are down, and open the peer ports between them."},
 	{needle: "failed to publish local member", code: diag.ClusterNoQuorum, lasts: untilReady, summary: "the member starts, and finds no quorum to join", fix: "Start the members that are down, and open the peer ports between them."},
 	{needle: "rpc not supported for learner", context: clientContext, code: diag.EndpointLearner, summary: "a client dials a learner, which refuses its calls", fix: "Promote the learner, or take it out of --etcd-servers."},
 	{needle: "failed to send out heartbeat on time", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd is too slow for its heartbeats or requests: its host or disk is overloaded", fix: fixSlow},

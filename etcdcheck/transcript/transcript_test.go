@@ -58,6 +58,7 @@ var outputs = []struct {
 	{"status as JSON", `[{"Endpoint":"http://a:2379","Status":{"header":{"cluster_id":12,"member_id":10},"version":"3.5.9","dbSize":5,"raftIndex":9}}]` + "\nFailed to get the status of endpoint http://b:2379 (context deadline exceeded)", []string{"http://a:2379 a c 3.5.9 5/0 index 9", "http://b:2379 down"}},
 	{"health", "http://a:2379 is healthy: successfully committed proposal: took = 2ms\nhttp://b:2379 is unhealthy: failed to commit proposal: context deadline exceeded", []string{"http://a:2379 healthy", "http://b:2379 down"}},
 	{"health as JSON", `[{"endpoint":"http://a:2379","health":false,"error":"Active Alarm(s): NOSPACE"}]`, []string{"http://a:2379 healthy NOSPACE"}},
+	{"etcdctl's own retries", `{"level":"warn","logger":"etcd-client","error":"dial tcp b:2379: connect: connection refused"}` + "\nhttp://b:2379 is unhealthy: failed to commit proposal: context deadline exceeded", []string{"http://b:2379 down"}},
 	{"status and health of one endpoint", "http://a:2379, a11, 3.3.27, 25 kB, false, 2, 9\n| http://a:2379 | false | 5s | context deadline exceeded |", []string{"http://a:2379 a11 stalled 3.3.27 25000/0 index 9"}},
 }
 
