@@ -128,7 +128,7 @@ func (l *loader) cloudSecret(root node) {
 
 func (l *loader) noteCloudUser(name string, p *Program) {
 	if s := p.Get("cloud-config"); s.Known() {
-		if file, mounted := p.HostPath(s.Value); mounted && file != "" {
+		if file, _ := p.HostPath(s.Value); file != "" {
 			l.cloudUsers = append(l.cloudUsers, cloudUser{p, name, file})
 		}
 	}

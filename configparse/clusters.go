@@ -49,7 +49,7 @@ func (p *Program) clusters() ([]Cluster, []diag.Finding) {
 			continue
 		}
 		if total += len(endpoints); total > maxEndpoints {
-			v.tooManyEndpoints(flag)
+			v.found = append(v.found, tooLong(flag, v.Settings[flag].Source))
 			break
 		}
 		clusters = append(clusters, Cluster{Name: resource, Flag: flag, Endpoints: endpoints})
@@ -69,12 +69,13 @@ func (v *validation) commaList(flag string) []string {
 		return nil
 	}
 	if len(items) > maxEndpoints {
-		v.tooManyEndpoints(flag)
+		v.found = append(v.found, tooLong(flag, v.Settings[flag].Source))
 		return nil
 	}
 	return items
 }
 
-func (v *validation) tooManyEndpoints(flag string) {
-	v.refuse(diag.ConfigUnreadable, fmt.Sprintf("--%s has more than this check's limit of %d endpoints", flag, maxEndpoints), "List only the cluster's members.", flag)
+func tooLong(flag string, at diag.Source) diag.Finding {
+	at.Text = "--" + flag
+	return problem(diag.ConfigUnreadable, at, fmt.Sprintf("--%s has more than this check's limit of %d items", flag, maxEndpoints), "List only the cluster's members.")
 }

@@ -3,6 +3,7 @@ package configparse
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -109,15 +110,25 @@ func (l *loader) discovered(doc *document) {
 func (l *loader) optional(name string) *document {
 	doc, err := l.read(name)
 	if err != nil && !nodefs.Absent(err) {
-		l.report(unreadable(name, err))
+		l.reportUnreadable(name, err)
 	}
 	return doc
+}
+
+// reportUnreadable names a closed directory once, and not each file that might be in it.
+func (l *loader) reportUnreadable(name string, err error) {
+	for _, statErr := l.fs.Stat(name); errors.Is(statErr, fs.ErrPermission) && name != "/"; _, statErr = l.fs.Stat(name) {
+		name = path.Dir(name)
+	}
+	if !slices.ContainsFunc(l.config.Findings, func(f diag.Finding) bool { return f.Subject == name }) {
+		l.report(unreadable(name, err))
+	}
 }
 
 func (l *loader) list(dir string) []string {
 	names, err := l.fs.List(dir)
 	if err != nil && !nodefs.Absent(err) && !errors.Is(err, nodefs.ErrDetached) {
-		l.report(unreadable(dir, err))
+		l.reportUnreadable(dir, err)
 	}
 	return names
 }

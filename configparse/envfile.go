@@ -78,6 +78,9 @@ func readEnvFile(doc *document, env *environment, systemd bool) []diag.Finding {
 		}
 		env.set(name, w)
 	}
+	if len(env.vars) >= maxArguments {
+		findings = append(findings, unreadable(doc.path, fmt.Errorf("it has more than the limit of %d variables", maxArguments)))
+	}
 	return findings
 }
 

@@ -55,7 +55,12 @@ func (l *loader) etcdYAML(p *Program, doc *document) {
 	if len(roots) == 0 {
 		return
 	}
-	for _, entry := range roots[0].entries() {
+	entries := roots[0].entries()
+	if len(entries) > maxEndpoints || slices.ContainsFunc(entries, func(entry node) bool { return len(entry.Content) > 2*maxEndpoints }) {
+		p.Findings, p.Partial = append(p.Findings, unreadable(doc.path, fmt.Errorf("it has more than the limit of %d keys", maxEndpoints))), true
+		return
+	}
+	for _, entry := range entries {
 		key := entry.key.Value
 		_, known := etcdFlags[key]
 		switch section, place := securityKeys[key], sectionOf(key); {

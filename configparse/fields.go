@@ -98,7 +98,7 @@ func (sh *shell) parts(list *fieldList, parts []syntax.WordPart, escape lazy.Pat
 			sh.parts(list, part.Parts, quotedEscape, false)
 		case *syntax.ParamExp:
 			for i, value := range sh.parameter(part) {
-				if len(list.done) > maxArguments {
+				if sh.expanded += len(value.text) + 1; sh.expanded > maxExpansion {
 					return
 				}
 				if i > 0 {

@@ -23,6 +23,7 @@ const (
 	maxIncludeDepth = 8
 	maxIncludes     = 256
 	maxPrograms     = 64
+	maxExpansion    = 1 << 20
 )
 
 // File is a configuration file, of any supported format.
@@ -108,6 +109,8 @@ type loader struct {
 	loaded     []string
 	candidates []candidate
 	cloudUsers []cloudUser
+	// expanded counts the bytes that scripts' variables have expanded to.
+	expanded int
 	// discovering is set when no user named the files, so that unrelated ones are expected.
 	discovering bool
 }

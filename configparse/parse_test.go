@@ -166,6 +166,8 @@ var faulty = []struct {
 	{"a script that sources itself", files{"/a.sh": "#!/bin/sh\n. /a.sh\netcd --name=a"}, []string{"error config-unreadable /a.sh:2"}, "deeper"},
 	{"deep shell", files{"a.sh": "#!/bin/sh\netcd " + strings.Repeat("$(", 5000)}, []string{"error config-unreadable a.sh"}, "limit"},
 	{"too many endpoints", files{"a.sh": "kube-apiserver --etcd-servers=" + strings.Repeat("a:1,", 300)}, []string{"error config-unreadable a.sh:1"}, "256"},
+	{"too many members", files{"f": "ETCD_INITIAL_CLUSTER=" + strings.Repeat("a=http://a:1,", 300)}, []string{"error config-unreadable f:1"}, "256"},
+	{"variables that double", files{"f": "#!/bin/sh\nA=x\n" + strings.Repeat("A=$A$A\n", 50) + "etcd --name=$A"}, []string{"error config-unreadable f"}, "expand"},
 	{"Compose", files{"f": "services:\n  etcd:\n    image: etcd"}, []string{"warning config-unreadable f"}, "out of scope"},
 	{"Helm", files{"f": "kind: Pod\nname: {{ .Values.name }}"}, []string{"warning config-unreadable f"}, "Helm"},
 	{"k3s", files{"f": "datastore-endpoint: https://a:1"}, []string{"warning config-unreadable f"}, "k3s"},

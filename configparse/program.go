@@ -55,6 +55,11 @@ func (l *loader) set(p *Program, flag string, g given) {
 	if redact.SecretName(flag) && !strings.Contains(g.value.text, unsetMark) && !strings.Contains(g.value.text, "{{") {
 		s.Unknown = g.value.marked() // a secret may well hold a "$"
 	}
+	if p.Name == nameEtcd && strings.Count(s.Value, ",") >= maxEndpoints {
+		p.Settings[flag] = Setting{Value: words.Clip(s.Value, 80), Source: diag.Source{File: s.File, Line: s.Line}, Origin: s.Origin, Unknown: true}
+		p.Findings = append(p.Findings, tooLong(flag, p.Settings[flag].Source))
+		return
+	}
 	p.Settings[flag] = s
 	switch {
 	case !s.Unknown:
@@ -114,11 +119,14 @@ func joined(flag, value word) word {
 func (l *loader) etcd(inv invocation) *Program {
 	p := newProgram(nameEtcd, inv, etcdImage)
 	p.Partial = p.Partial || inv.env.open && inv.rank != rankScript
-	values := l.etcdArguments(p, inv.args)
+	values, strangers := l.etcdArguments(p, inv.args), 0
 	for _, name := range slices.Sorted(maps.Keys(inv.env.vars)) {
 		flag, value := flagOfVariable(name), inv.env.vars[name]
 		if _, known := etcdFlags[flag]; !known || flag == "version" {
-			p.noteMisspeltVariable(name, value)
+			if strings.HasPrefix(name, "ETCD_") && strangers < maxFindingsPerFile {
+				strangers++
+				p.noteMisspeltVariable(name, value)
+			}
 		} else if _, shadowed := values[flag]; shadowed {
 			p.setEnv(name, value)
 		} else if value.text != "" {
@@ -207,7 +215,7 @@ func (l *loader) etcdArguments(p *Program, args []word) map[string]given {
 
 func (p *Program) noteMisspeltVariable(name string, value word) {
 	flag := flagOfVariable(name)
-	if flag == "" || flag == "version" || len(p.Findings) >= maxFindingsPerFile {
+	if flag == "" || flag == "version" {
 		return
 	}
 	if near := nearest(flag, maps.Keys(etcdFlags)); near != "" && near != "version" {

@@ -57,7 +57,10 @@ func (l *loader) script(script word, doc *document, inv invocation) {
 	for name := range inv.env.vars {
 		sh.exported[name] = true
 	}
-	sh.parse()
+	if sh.parse(); l.expanded > maxExpansion {
+		l.report(unreadable(inv.source.File, errors.New("its variables expand to more than the limit of 1 MiB")))
+		return
+	}
 	before := len(l.candidates)
 	for _, command := range sh.commands {
 		command.findings = sh.inv.findings
@@ -186,8 +189,8 @@ func (sh *shell) call(call *syntax.CallExpr, certain bool) {
 		command.args, command.depth = args, sh.inv.depth+1
 		command.env = environment{open: sh.inv.env.open}
 		command.vague = sh.inv.env.open && sh.inv.rank != rankScript || sh.inv.vague
-		for name := range sh.exported {
-			if value, ok := sh.locals.vars[name]; ok {
+		for name, value := range sh.locals.vars {
+			if sh.exported[name] {
 				command.env.set(name, value)
 			}
 		}

@@ -192,6 +192,10 @@ func (e *environment) set(name string, value word) {
 	if e.vars == nil {
 		e.vars = map[string]word{}
 	}
+	if _, known := e.vars[name]; !known && len(e.vars) >= maxArguments {
+		e.open = true
+		return
+	}
 	e.vars[name] = value.defining(name)
 }
 

@@ -195,6 +195,9 @@ func (g *gatherer) readMember(p *configparse.Program) memberFacts {
 		if m.Data, err = datadir.Read(g.tree, hostDir, walDir); err != nil {
 			m.DataError = err.Error()
 		}
+		if g.opts.Dial != nil && g.tree.Whole() && m.Data != nil && m.Data.ID == "" {
+			m.Data = nil // behind a tunnel, this machine's disk may not be the node's
+		}
 		m.Unwritable = redact.Line(g.account(p).CannotWrite(hostDir))
 		_, err = g.tree.Stat(path.Dir(hostDir))
 		m.DataElsewhere = nodefs.Absent(err) && !g.tree.Whole()

@@ -124,6 +124,10 @@ func TestLiveFaults(t *testing.T) {
 			l.dial("https://127.0.0.1:1")
 			l.opts.LoadBalancers = []string{"127.0.0.1:1"}
 		}, unusable, codes{diag.EndpointRefused}},
+		{"a load balancer whose member is stopped", one, func(l *lab) {
+			l.first.Stop()
+			l.dial("https://" + serve(l.T, anyPort, forwardTo(l.first.ClientURL, 0)))
+		}, unusable, codes{diag.EndpointRefused}},
 		{"no port", one, func(l *lab) { l.dial("https://127.0.0.1") }, unusable, codes{diag.EndpointInvalid}},
 		{"the peer port", one, func(l *lab) { l.dial(l.first.PeerURL) }, unusable, codes{diag.EndpointWrongPort}},
 		{"the peer port of another host", plain, func(l *lab) { l.cfg = l.Config("--etcd-servers=" + l.first.PeerURL) }, unusable, codes{diag.EndpointWrongPort}},

@@ -3,6 +3,7 @@ package etcdcheck
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,12 @@ func (e *endpoint) fromProbe() {
 		e.symptom(diag.EndpointTimeout, fmt.Sprintf("%s accepts the connection and does not complete a request: etcd is frozen, stopping, or started without quorum", host),
 			"Read that member's log. If it waits for peers, start them; if it hangs, look at its disk and restart it.", listens...)
 	case probe.NotEtcd, probe.Closed:
+		if i := slices.IndexFunc(e.members, e.isOnlyBackend); i >= 0 && p.Failure == probe.Closed {
+			e.local = e.members[i]
+			e.symptom(diag.EndpointRefused, fmt.Sprintf("%s hangs up as a load balancer does with no member behind it, and the local member is not running", host),
+				"Start etcd on this node, or read its log to see why it stops.", e.local.Get("listen-client-urls").At(""))
+			return
+		}
 		e.symptom(diag.EndpointNotEtcd, fmt.Sprintf("what answers at %s is not etcd, or is a load balancer with no member behind it", host),
 			fmt.Sprintf("Correct the address%s, or the load balancer's backends.", words.In(e.setting.File)))
 	case probe.V2:
@@ -60,6 +67,12 @@ func (e *endpoint) fromProbe() {
 		e.working()
 	default:
 	}
+}
+
+// isOnlyBackend reports whether m is stopped, and no other member of the cluster is seen to run.
+func (e *endpoint) isOnlyBackend(m *member) bool {
+	return m.cluster == e.cluster && m.client != nil && m.client.Failure == probe.Refused &&
+		!slices.ContainsFunc(e.cluster.seen.Views, func(v membership.View) bool { return v.Health != membership.Down })
 }
 
 func promoteCommand(c *cluster, id membership.ID) string {

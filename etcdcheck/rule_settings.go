@@ -55,7 +55,7 @@ func (j *judge) apiSettings() {
 			continue
 		case j.api.Generated && i < len(j.api.Findings) && f.Code == diag.ConfigInvalid:
 			// kubeadm is stricter than the API server, whose own fate the probes tell.
-			n.late, n.about = true, []topic{urlTopic(strings.TrimPrefix(f.Evidence[0].Text, "- "))}
+			n.late, n.about = true, []topic{urlTopic(strings.TrimPrefix(firstText(f), "- "))}
 			if !j.Offline {
 				continue
 			}
@@ -72,12 +72,19 @@ func (j *judge) apiSettings() {
 	}
 }
 
+func firstText(f diag.Finding) string {
+	if len(f.Evidence) == 0 {
+		return ""
+	}
+	return f.Evidence[0].Text
+}
+
 var aboutConnections = lazy.Regexp(`(?i)urls|file|allowed`)
 
 // blameIgnored makes an ignored address or certificate the cause, once a fault shows that it mattered.
 func (j *judge) blameIgnored() {
 	for _, n := range j.notes {
-		if n.Code != diag.ConfigIgnored || n.Severity != diag.Warning || n.Cluster == "" || !aboutConnections().MatchString(n.Evidence[0].Text) {
+		if n.Code != diag.ConfigIgnored || n.Severity != diag.Warning || n.Cluster == "" || !aboutConnections().MatchString(firstText(n.Finding)) {
 			continue
 		}
 		if slices.ContainsFunc(j.notes, func(other *note) bool {

@@ -73,7 +73,8 @@ func (p *parameters) check(ctx context.Context, r *result) error {
 		return err
 	}
 	opts.Transcripts = in.Transcripts
-	if p.Wait > 0 && in.Config != nil {
+	// Before kubeadm init has made a local etcd, there is nothing to wait for.
+	if p.Wait > 0 && in.Config != nil && (in.Config.APIServer == nil || !in.Config.APIServer.Pending) {
 		waiting, cancel := context.WithTimeout(ctx, time.Duration(p.Wait))
 		defer cancel()
 		if r.Report, err = etcdcheck.WaitReady(waiting, in.Config, opts, nil); err != nil {
