@@ -81,7 +81,7 @@ func TestDiscoversEachLayout(t *testing.T) {
 		{name: "RHEL's package passes its variables as flags too", files: files{
 			"/usr/lib/systemd/system/etcd.service": unit("EnvironmentFile=-/etc/etcd/etcd.conf", `ExecStart=/bin/bash -c "GOMAXPROCS=$(nproc) /usr/bin/etcd --name=\"${ETCD_NAME}\""`),
 			"/etc/etcd/etcd.conf":                  `ETCD_NAME="a"`,
-		}, want: []string{"name=a /etc/etcd/etcd.conf:1"}, verdicts: []string{"error config-conflict /etc/etcd/etcd.conf:1"}},
+		}, want: []string{"name=a /etc/etcd/etcd.conf:1"}, verdicts: []string{"error config-conflict /usr/lib/systemd/system/etcd.service:3"}},
 		{name: "a masked unit", files: files{units + "etcd.service": "-> /dev/null", "/lib/systemd/system/etcd.service": debianUnit, manifests + "a.yaml": api("http://m:1")},
 			want: []string{"etcd-servers=http://m:1 " + manifests + "a.yaml:6"}},
 		{name: "a missing environment file", files: files{units + "etcd.service": unit("EnvironmentFile=/gone", "ExecStart=/bin/etcd")},

@@ -49,9 +49,13 @@ func readEnvFile(doc *document, env *environment, systemd bool) []diag.Finding {
 				continue
 			}
 		case exported && systemd:
-			f := problem(diag.ConfigIgnored, at, fmt.Sprintf("systemd does not understand \"export\" in an environment file, so %s is never set", name), "Delete the word export.")
-			f.Edits = []diag.Edit{{File: doc.path, Line: first, Old: "export " + name, New: name}}
-			note(f)
+			f := problem(diag.ConfigIgnored, at, fmt.Sprintf("systemd does not understand \"export\" in an environment file, so %s is never set", name), "Delete the word export from each line.")
+			f.Evidence[0].Text, f.Edits = "export "+name, []diag.Edit{{File: doc.path, Line: first, Old: "export " + name, New: name}}
+			if i := slices.IndexFunc(findings, func(earlier diag.Finding) bool { return earlier.Fix == f.Fix }); i >= 0 && matters {
+				findings[i].Evidence, findings[i].Edits = append(findings[i].Evidence, f.Evidence...), append(findings[i].Edits, f.Edits...)
+			} else {
+				note(f)
+			}
 			continue
 		case value.unclosed:
 			matters = true

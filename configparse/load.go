@@ -149,6 +149,10 @@ func (l *loader) readGiven(file File) *document {
 		return nil
 	}
 	dropPrompts(doc)
+	if i := slices.IndexFunc(doc.lines, isViewPrompt); i >= 0 {
+		l.report(problem(diag.ConfigSyntax, doc.source(i+1), doc.path+" holds several pasted files, one after each shell prompt", "Save each as a file of its own."))
+		return nil
+	}
 	doc.format = sniff(doc)
 	return doc
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
@@ -69,7 +71,20 @@ func (l *loader) pod(root node) {
 		podEnvironment(&inv, container)
 		command, args := podArguments(&inv, container.get("command")), podArguments(&inv, container.get("args"))
 		inv.args = withEntrypoint(container.get("image").word(), command, args)
+		before := len(l.candidates)
 		l.run(inv)
+		if shared, _ := spec.get("hostNetwork").boolean(); !shared && len(l.candidates) > before {
+			l.candidates[before].noteOwnNetwork()
+		}
+	}
+}
+
+// noteOwnNetwork warns of a member that is set to listen on the host's addresses from a pod that lacks them.
+func (p *Program) noteOwnNetwork() {
+	listen := p.Settings["listen-client-urls"]
+	if listen.Known() && !slices.ContainsFunc(address.List(listen.Value), func(url string) bool { return address.Of(url).Wildcard() }) {
+		p.Findings = append(p.Findings, caution(diag.ConfigAddressNotLocal, listen.At(""),
+			"the pod lacks hostNetwork, so the addresses that etcd listens on are not the host's", "Set hostNetwork: true in the pod's spec."))
 	}
 }
 
@@ -91,6 +106,13 @@ func podArguments(inv *invocation, list node) []word {
 	items := list.items()
 	for _, item := range items[:min(len(items), maxArguments+1)] {
 		needString(inv, item)
+		if text, _, folded := strings.Cut(item.text(), " - --"); folded && strings.HasPrefix(text, "--") {
+			at := item.doc.source(item.Line + 1)
+			inv.findings = append(slices.Clip(inv.findings), problem(diag.ConfigSyntax, at,
+				"a flag is indented deeper than the one above it, so YAML joins the two into one argument", "Indent all items of the list alike."))
+			inv.vague = true
+			continue
+		}
 		args = append(args, expandPodVariables(item.word(), inv.env))
 	}
 	return args

@@ -28,7 +28,7 @@ var signatures = []struct {
 	format  format
 	pattern lazy.Pattern
 }{
-	{formatScript, lazy.Regexp(`\A\s*#!`)},
+	{formatScript, lazy.Regexp(`\A\s*#!|(?m)^\s*(sudo )?(cat|tee) .*<<`)},
 	{formatObjects, lazy.Regexp(`(?m)(^|[{,])\s*["']?(apiVersion|kind)["']?\s*:`)},
 	{formatUnit, lazy.Regexp(`(?m)^\s*\[(Unit|Service)\]`)},
 	{formatCloud, lazy.Regexp(`(?mi)^\s*\[\s*global\s*\]`)},
@@ -84,6 +84,14 @@ func dropPrompts(doc *document) {
 	}
 }
 
+func isViewPrompt(line string) bool {
+	if !strings.Contains(line, " cat ") {
+		return false
+	}
+	typed, ok := paste.CutPrompt(line)
+	return ok && viewCommand().MatchString(typed)
+}
+
 func (l *loader) interpret(doc *document) {
 	before := len(l.candidates) + len(l.config.Findings) + len(l.config.Skipped)
 	switch doc.format {
@@ -105,7 +113,7 @@ func (l *loader) interpret(doc *document) {
 		l.unsupported(doc.source(0), describeOther(doc))
 	}
 	if before == len(l.candidates)+len(l.config.Findings)+len(l.config.Skipped) {
-		l.skip(doc.path, "it neither starts nor configures etcd or kube-apiserver")
+		l.skip(doc.path, "it neither starts nor configures etcd or kube-apiserver; a file that a script writes must be named itself")
 	}
 }
 

@@ -57,6 +57,9 @@ func (v *validation) shadowed(version release.Version, label string) {
 		}
 		f := v.refuse(diag.ConfigConflict, fmt.Sprintf("--%s and %s are both set, and %s exits on that even when they agree", flag, name, label),
 			fmt.Sprintf("Delete either the flag%s or the variable%s.", words.In(v.Source.File), words.In(variable.File)), flag)
+		if s.Source == variable.Source {
+			f.Evidence[0] = diag.Source{File: v.Source.File, Line: v.Source.Line, Text: "--" + flag}
+		}
 		f.Evidence = append(f.Evidence, variable.At(""))
 		if version.Before(3, 4, 0) {
 			f.Code, f.Severity, f.Summary = diag.ConfigIgnored, diag.Warning, fmt.Sprintf("%s has no effect, because --%s is set too", name, flag)

@@ -16,8 +16,6 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
-var leftover = lazy.Regexp(`^\s*(-\s*|Environment=)?(""|'')?\s*(\\?)\s*$`)
-
 // WriteDiff writes the findings' edits as a patch that "patch -p1" applies in
 // root, which is the [configparse.Config]'s Root. It reads the files, and
 // changes none. The patch has no context lines, as those may hold secrets, and
@@ -38,7 +36,15 @@ func (r *Report) WriteDiff(w io.Writer, root string) error {
 		if err != nil {
 			return fmt.Errorf("read %s: %w", name, err)
 		}
-		hunks, err := hunks(slices.Collect(strings.Lines(string(data))), byFile[name])
+		lines := slices.Collect(strings.Lines(string(data)))
+		edits := slices.DeleteFunc(byFile[name], func(e diag.Edit) bool {
+			secret := e.Line >= 1 && e.Line <= len(lines) && holdsSecret(lines[e.Line-1])
+			if secret {
+				fmt.Fprintf(&patch, "# %s:%d is left out, as it may hold a secret; edit it by hand\n", redact.Escape(name), e.Line)
+			}
+			return secret
+		})
+		hunks, err := hunks(lines, edits)
 		if err != nil {
 			return err
 		}
@@ -49,6 +55,13 @@ func (r *Report) WriteDiff(w io.Writer, root string) error {
 	_, err := io.WriteString(w, patch.String())
 	return err
 }
+
+func holdsSecret(line string) bool {
+	plain := strings.NewReplacer("\t", " ", "\ufeff", "").Replace(strings.TrimRight(line, "\r\n"))
+	return redact.Line(plain) != plain || secretFlag().MatchString(plain)
+}
+
+var secretFlag = lazy.Regexp(`(?i)(passw\w*|secret|token|discovery|discovery-user)["']?[ =:]`)
 
 // patchName resolves symlinks, which patch refuses to follow.
 func patchName(side string, tree nodefs.FS, name string) string {
@@ -69,54 +82,24 @@ func patchName(side string, tree nodefs.FS, name string) string {
 func hunks(lines []string, edits []diag.Edit) (string, error) {
 	byLine := map[int][]diag.Edit{}
 	for _, edit := range edits {
-		if edit.Line < 1 || edit.Line > len(lines) || !strings.Contains(lines[edit.Line-1], edit.Old) {
-			return "", fmt.Errorf("%s:%d has changed since it was checked", edit.File, edit.Line)
-		}
 		byLine[edit.Line] = append(byLine[edit.Line], edit)
 	}
 	var out strings.Builder
 	shift := 0
 	for _, number := range slices.Sorted(maps.Keys(byLine)) {
-		old := lines[number-1]
-		text := strings.TrimRight(old, "\r\n")
-		if plain := strings.NewReplacer("\t", " ", "\ufeff", "").Replace(text); redact.Line(plain) != plain {
-			continue
+		// Applied to the file up to this line, the edits leave all before it as it is.
+		upTo := lines[:max(0, min(number, len(lines)))]
+		edited, err := diag.Apply([]byte(strings.Join(upTo, "")), byLine[number]...)
+		if err != nil {
+			return "", err
 		}
-		ending := old[len(text):]
-		for _, edit := range byLine[number] {
-			text = applyEdit(text, edit)
-		}
-		if ending == "\r\n" {
-			text = strings.ReplaceAll(text, "\n", ending)
-		}
-		added := slices.Collect(strings.Lines(text + ending))
-		if match := leftover().FindStringSubmatch(text); match != nil {
-			added = nil
-			// The last line of a continued command stays as a blank one, which ends the command.
-			if number > 1 && match[3] == "" && strings.HasSuffix(strings.TrimRight(lines[number-2], "\r\n"), `\`) {
-				added = []string{"\n"}
-			}
-		}
+		old, added := lines[number-1], slices.Collect(strings.Lines(string(edited)))[number-1:]
 		fmt.Fprintf(&out, "@@ -%d,1 +%d,%d @@\n", number, number+shift-1+min(len(added), 1), len(added))
 		writeLines(&out, "-", []string{old})
 		writeLines(&out, "+", added)
 		shift += len(added) - 1
 	}
 	return out.String(), nil
-}
-
-// applyEdit also copes with a line that an earlier edit has changed, as when two items of one list are corrected.
-func applyEdit(text string, edit diag.Edit) string {
-	if strings.Contains(text, edit.Old) {
-		return strings.Replace(text, edit.Old, edit.New, 1)
-	}
-	from, to := strings.Split(edit.Old, ","), strings.Split(edit.New, ",")
-	for i := range from {
-		if len(from) == len(to) && from[i] != to[i] {
-			text = strings.Replace(text, from[i], to[i], 1)
-		}
-	}
-	return text
 }
 
 func writeLines(out *strings.Builder, sign string, lines []string) {

@@ -53,7 +53,7 @@ type Options struct {
 }
 
 // Rule is a check of the caller's own. It may use codes of its own, and its
-// findings do not change the verdict.
+// findings do not change the verdict. [WaitReady] takes its errors to be curable.
 type Rule func(*Observation) []diag.Finding
 
 // Thresholds say when a measurement draws a warning. Zero means the default.

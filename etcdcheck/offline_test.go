@@ -47,6 +47,8 @@ func TestOffline(t *testing.T) {
 		{name: "before kubeadm init", files: files{kubeadmFile: "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration"}, verdict: unknown},
 		{name: "no endpoint matches", files: dials("https://192.0.2.9:2379"), verdict: unusable, want: codes{diag.EndpointNotServed}},
 		{name: "one endpoint does not match", files: dials("https://192.0.2.1:2379", "https://192.0.2.9:2379"), verdict: unknown, want: codes{diag.EndpointNotServed}},
+		{name: "one wrong port throughout", files: dials("https://192.0.2.1:2399", "https://192.0.2.2:2399"), verdict: unusable, want: codes{diag.EndpointNotServed}},
+		{name: "a misspelt variable that leaves etcd on localhost", files: good.replace(t, envFile, "LISTEN_CLIENT_URLS", "LISTEN_CLIENT_URL"), verdict: unusable, want: codes{diag.ConfigIgnored, diag.EndpointNotServed}},
 		{name: "a declared load balancer", files: dials("https://192.0.2.9:2379"), opts: etcdcheck.Options{LoadBalancers: []string{"192.0.2.9:2379"}}, verdict: unknown},
 		{name: "an ignored code", files: dials("https://192.0.2.9:2379"), opts: etcdcheck.Options{Ignore: codes{diag.EndpointNotServed}}, verdict: unknown},
 		{name: "plaintext off the host", files: files{kubeadmFile: "kind: ClusterConfiguration\netcd: {external: {endpoints: [http://192.0.2.1:2379]}}"}, verdict: unknown, want: codes{diag.TLSInsecure}},
@@ -83,6 +85,7 @@ func TestNothingToCheck(t *testing.T) {
 	require.ErrorContains(t, err, "compose.yml")
 	_, err = etcdcheck.Run(t.Context(), nil, offline)
 	require.ErrorIs(t, err, etcdcheck.ErrNothingToCheck)
+	require.ErrorContains(t, etcdcheck.Judge(offline).Err(), "no observation")
 }
 
 func applyDiff(t *testing.T, report *etcdcheck.Report, root string) string {
@@ -125,12 +128,13 @@ func TestEditsRestoreTheCorrectFiles(t *testing.T) {
 		{"the peer port", good, kubeadmFile, "2379", "2380", diag.EndpointWrongPort},
 		{"no port", good, kubeadmFile, ":2379", "", diag.EndpointInvalid},
 		{"the scheme", good, kubeadmFile, "https", "http", diag.EndpointSchemeMismatch},
+		{"the scheme of a whole list", units, apiUnit, "https", "http", diag.EndpointSchemeMismatch},
 		{"one item of a list", units, apiUnit, "1:2379,", "1:2380,", diag.EndpointWrongPort},
 		{"the CA", good, kubeadmFile, "/pki/ca.pem", "/pki/other.pem", diag.TLSServerUntrusted},
 		{"the CA, on a last line without a newline", units, apiUnit, "/pki/ca.pem", "/pki/other.pem", diag.TLSServerUntrusted},
 		{"a misspelt key", good, kubeadmFile, "caFile", "cafile", diag.ConfigIgnored},
 		{"a slash after a URL", good, envFile, "LISTEN_PEER_URLS=https://192.0.2.1:2380", "LISTEN_PEER_URLS=https://192.0.2.1:2380/", diag.ConfigInvalid},
-		{"export", good, envFile, "ETCD_DATA_DIR", "export ETCD_DATA_DIR", diag.ConfigIgnored},
+		{"export", good, envFile, "\nETCD_PEER", "\nexport ETCD_PEER", diag.ConfigIgnored},
 		{"a lost backslash", units, unitFile, "count=5 \\", "count=5", diag.ConfigSyntax},
 		{"a space after a backslash", units, unitFile, "count=5 \\", "count=5 \\ ", diag.ConfigSyntax},
 		{"a removed flag", units, unitFile, "  --snapshot", "  --enable-v2=true \\\n  --snapshot", diag.ConfigFlagUnsupported},

@@ -142,6 +142,12 @@ func assemble(judges []*judge, opts Options) *Report {
 			r.Endpoints = append(r.Endpoints, s)
 		}
 	}
+	if len(judges) == 0 {
+		notes = []*note{{Finding: diag.Finding{
+			Code: diag.ConfigUnreadable, Severity: diag.Error, Subject: "observations", Summary: "there is no observation to judge",
+			Evidence: []diag.Source{{Text: "none was given"}}, Fix: "Gather one on each node first.",
+		}}}
+	}
 	slices.SortStableFunc(notes, byImportance)
 	for _, n := range notes {
 		r.Findings = append(r.Findings, n.Finding)

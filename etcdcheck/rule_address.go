@@ -121,16 +121,12 @@ func (e *endpoint) schemeMismatch() bool {
 	}
 	mixed := e.addr.Scheme != "" && e.addr.Scheme != "unix" && e.addr.Secure() != e.secure
 	transport := map[bool]string{true: "TLS", false: "plaintext"}
-	corrected := e.addr
 	var n *note
 	switch {
 	case mixed:
 		n = e.report(diag.EndpointSchemeMismatch,
 			fmt.Sprintf("--%s mixes schemes: the first endpoint, %s, makes the API server use %s for %s too", e.cluster.Flag, e.cluster.Endpoints[0], transport[e.secure], e.url),
 			fmt.Sprintf("Give all endpoints the scheme that etcd listens with%s.", words.In(e.setting.File)), evidence...)
-		if e.outcome != works {
-			return true
-		}
 		serverSecure = e.secure
 	case known && serverSecure != e.secure:
 		n = e.report(diag.EndpointSchemeMismatch, fmt.Sprintf("the API server speaks %s to %s, but etcd serves %s there", transport[e.secure], e.addr.HostPort(), transport[serverSecure]),
@@ -139,8 +135,15 @@ func (e *endpoint) schemeMismatch() bool {
 		return false
 	}
 	// Falling back to plaintext is the user's decision, and TLS needs certificates.
-	if corrected.Scheme = "https"; serverSecure && !e.addr.Socket() && e.facts.API.CA.Path != "" {
-		e.change(n, corrected.String())
+	if !serverSecure || e.addr.Scheme != "http" || e.facts.API.CA.Path == "" {
+		return true
+	}
+	// All at once, since a list that is half corrected mixes schemes.
+	n.Fix = fmt.Sprintf("Change http to https in each endpoint%s.", words.In(e.setting.File))
+	for _, url := range e.cluster.Endpoints {
+		if rest, plain := strings.CutPrefix(url, "http://"); plain {
+			n.Edits, n.explains = append(n.Edits, e.setting.Replace(url, "https://"+rest)...), append(n.explains, urlTopic(url))
+		}
 	}
 	return true
 }

@@ -107,6 +107,13 @@ func (e *endpoint) mayBePeerOf(m *member) bool {
 	})
 	// A member that has run may have been joined by others since; with one endpoint to itself, the rest are then plausible.
 	grown := m.Data != nil && m.Data.ID != "" && e.anyServed()
+	// A port that is wrong for this member, and used for the whole list, is taken to be wrong for its peers.
+	if !slices.Contains(ports(listeners(m.Program, "client")), e.addr.Port) && slices.ContainsFunc(e.cluster.Endpoints, func(url string) bool {
+		a := address.Of(url)
+		return a.Port == e.addr.Port && a.Host != e.addr.Host && slices.Contains(ownHosts(m.Program), a.Host)
+	}) {
+		return false
+	}
 	return slices.ContainsFunc(peers, e.mayBeHostOf) || separate || grown || initial.Value == "" || initial.Unknown && len(e.cluster.Endpoints) > 1
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
@@ -79,19 +80,26 @@ func firstText(f diag.Finding) string {
 	return f.Evidence[0].Text
 }
 
-var aboutConnections = lazy.Regexp(`(?i)urls|file|allowed`)
+var (
+	aboutConnections = lazy.Regexp(`(?i)urls|file|allowed`)
+	aboutListening   = lazy.Regexp(`(?i)listen|is not loaded`)
+)
 
 // blameIgnored makes an ignored address or certificate the cause, once a fault shows that it mattered.
 func (j *judge) blameIgnored() {
 	for _, n := range j.notes {
-		if n.Code != diag.ConfigIgnored || n.Severity != diag.Warning || n.Cluster == "" || !aboutConnections().MatchString(firstText(n.Finding)) {
+		mattered := n.Severity == diag.Warning && n.Cluster != "" && aboutConnections().MatchString(firstText(n.Finding))
+		// A leftover or a misspelt variable counts only if etcd is left listening where it does by default.
+		mattered = mattered || n.Severity == diag.Info && aboutListening().MatchString(n.Summary) &&
+			slices.ContainsFunc(j.members, func(m *member) bool { return m.Get("listen-client-urls").Origin == configparse.OriginDefault })
+		if n.Code != diag.ConfigIgnored || !mattered {
 			continue
 		}
-		if slices.ContainsFunc(j.notes, func(other *note) bool {
-			return other.Severity == diag.Error && other.Cluster == n.Cluster &&
-				slices.Contains([]diag.Code{diag.ConfigInvalid, diag.EndpointNotServed, diag.EndpointSchemeMismatch, diag.EndpointRefused}, other.Code)
-		}) {
-			n.Severity = diag.Error
+		for _, other := range j.notes {
+			if severityRank(other.Severity) > severityRank(n.Severity) && (other.Cluster == n.Cluster || n.Cluster == "") &&
+				slices.Contains([]diag.Code{diag.ConfigInvalid, diag.EndpointNotServed, diag.EndpointSchemeMismatch, diag.EndpointRefused}, other.Code) {
+				n.Severity = other.Severity
+			}
 		}
 	}
 }

@@ -330,7 +330,7 @@ func TestNoSecretOrControlCharacterGetsOut(t *testing.T) {
 	t.Parallel()
 	ca := checktest.NewCA(t, "ca")
 	node := installed(t, ca, "1").replace(t, kubeadmFile, "https://192.0.2.1", "https://admin:hunter2@192.0.2.9")
-	node = node.replace(t, envFile, "ETCD_NAME=m1", "ETCD_NAME=\x1b[2Jm1\nETCD_DISCOVERY_PASSWORD=hunter2\nETCD_AUTH_TOKEN=jwt,key=hunter2\nETCD_ROOT_PASSWORD=hunter2\nETCDCTL_USER=root:hunter2")
+	node = node.replace(t, envFile, "ETCD_NAME=m1", "ETCD_NAME=\x1b[2Jm1\nETCD_DISCOVERY_PASSWORD=hunter2\nETCD_DISCOVERY_USER=root:hunter2\nETCD_AUTH_TOKEN=jwt,key=hunter2\nETCD_ROOT_PASSWORD=hunter2\nETCDCTL_USER=root:hunter2")
 	node[unitFile] += "  --discovery-token=hunter2\n"
 	node[kubeadmFile] += "apiServer:\n  extraArgs: [{name: oidc-secret, value: hunter2}]\n  extraEnvs: [{name: HTTPS_PROXY, value: 'http://u:hunter2@proxy.test:3128'}, {name: OS_PASSWORD, value: hunter2}]\n"
 	node["/etc/kubernetes/cloud_config"] = "[Global]\nauth-url=https://u:hunter2@k.test\npassword=hunter2\n"

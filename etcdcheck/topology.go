@@ -45,8 +45,11 @@ func listeners(p *configparse.Program, kind string) []string {
 func peersOf(p *configparse.Program) []string {
 	var peers []string
 	own := urls(p, "initial-advertise-peer-urls")
-	for _, entry := range urls(p, "initial-cluster") {
-		if name, url, ok := strings.Cut(entry, "="); ok && name != p.Get("name").Value && !slices.Contains(own, url) {
+	entries := urls(p, "initial-cluster")
+	// The URL tells its own entry better than the name, which may be another node's by mistake.
+	byURL := slices.ContainsFunc(entries, func(entry string) bool { return slices.Contains(own, entry[strings.Index(entry, "=")+1:]) })
+	for _, entry := range entries {
+		if name, url, ok := strings.Cut(entry, "="); ok && (byURL || name != p.Get("name").Value) && !slices.Contains(own, url) {
 			peers = append(peers, url)
 		}
 	}

@@ -168,7 +168,7 @@ func (p Party) Check() []diag.Finding {
 		finding := diag.Finding{
 			Code: f.Fault, Severity: diag.Error, Subject: f.Path, Evidence: []diag.Source{f.evidence()},
 			Summary: fmt.Sprintf("%s cannot use %s (%s): %s", p.Name, f.Path, f.Flag, f.Reason),
-			Fix:     fmt.Sprintf("Put the right file, as unencrypted PEM, at %s, or correct %s%s.", f.Path, f.Flag, words.In(f.Source.File)),
+			Fix:     fmt.Sprintf("Point %s%s to the right file, in unencrypted PEM, where the program can read it.", f.Flag, words.In(f.Source.File)),
 		}
 		if f.Fault == diag.ConfigUnreadable {
 			finding.Summary = fmt.Sprintf("this check cannot read %s: %s", f.Path, f.Reason)

@@ -40,11 +40,13 @@ func isPEM(data []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(data), []b
 
 // Usable fails the test unless no finding is an error and the verdict is
 // usable. Offline, or with no API server, an unknown verdict passes too.
+// A file that is empty or in no known format fails it.
 func Usable(tb testing.TB, cfg *configparse.Config, opts etcdcheck.Options) *etcdcheck.Report {
 	tb.Helper()
 	report := run(tb, cfg, &opts)
 	cannotTell := opts.Offline || cfg.APIServer == nil
-	if report.Err() != nil || report.Verdict == etcdcheck.Unusable || report.Verdict == etcdcheck.Unknown && !cannotTell {
+	unread := slices.ContainsFunc(report.Findings, func(f diag.Finding) bool { return f.Code == diag.ConfigUnreadable })
+	if report.Err() != nil || unread || report.Verdict == etcdcheck.Unusable || report.Verdict == etcdcheck.Unknown && !cannotTell {
 		tb.Errorf("want a usable configuration, got:\n%s", report)
 	}
 	return report

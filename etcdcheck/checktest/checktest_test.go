@@ -50,6 +50,9 @@ func TestAssertions(t *testing.T) {
 	}{
 		{"usable", func(tb testing.TB) { checktest.Usable(tb, good, opts) }, ""},
 		{"not usable", func(tb testing.TB) { checktest.Usable(tb, bad, opts) }, "fix: Set --etcd-keyfile"},
+		{"a template that rendered empty", func(tb testing.TB) {
+			checktest.Usable(tb, checktest.Rendered(map[string]string{"/etcd.env": "ETCD_NAME=a", "/kubeadm.yaml": ""}), opts)
+		}, "it is empty"},
 		{"exactly these", func(tb testing.TB) { checktest.Finds(tb, bad, opts, diag.TLSKeyMismatch) }, ""},
 		{"a surplus finding", func(tb testing.TB) { checktest.Finds(tb, bad, opts) }, "got [tls-key-mismatch]"},
 		{"a missing finding", func(tb testing.TB) { checktest.Finds(tb, good, opts, diag.TLSExpired) }, "want the findings [tls-expired]"},

@@ -46,16 +46,6 @@ func (s Source) String() string {
 	return place
 }
 
-// Edit is a fix as data: on one line of a file, replace the first Old with New.
-// New may span lines. When New is empty and only a list dash, quotes or a
-// backslash remain, the line goes too.
-type Edit struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	Old  string `json:"old"`
-	New  string `json:"new"`
-}
-
 // Finding is one cause, with its proof and its remedy.
 type Finding struct {
 	Code     Code     `json:"code"`

@@ -45,7 +45,9 @@ var statements = []struct {
 	{"starting an etcd server", (*reader).started},
 	{"restarting member ", (*reader).restart},
 	{"restarting local member", (*reader).restart},
-	{"ready to serve client requests", func(r *reader, _ string) { r.cured(untilReady) }},
+	{"ready to serve client requests", func(r *reader, _ string) { r.cured(untilReady | untilLeader) }},
+	{" became active", func(r *reader, _ string) { r.cured(untilPeerActive) }},
+	{"Serving securely on", func(r *reader, _ string) { r.cured(untilAPIServes) }},
 	{"elected leader ", func(r *reader, _ string) { r.cured(untilLeader) }},
 }
 
@@ -124,7 +126,7 @@ func (r *reader) restart(line string) {
 
 // cured forgets the faults that a later line shows to be over.
 func (r *reader) cured(by lifetime) {
-	maps.DeleteFunc(r.hits, func(m *message, _ *hit) bool { return m.lasts != 0 && m.lasts <= by })
+	maps.DeleteFunc(r.hits, func(m *message, _ *hit) bool { return m.lasts&by != 0 })
 }
 
 // members reads the list that etcd prints when it cannot join.
@@ -157,6 +159,10 @@ func (r *reader) logFindings() {
 		f := diag.Finding{Code: m.code, Severity: cmp.Or(m.severity, diag.Error), Subject: r.File, Summary: m.summary, Fix: m.fix, Evidence: evidence}
 		if link := linkOf(text); strings.HasPrefix(string(m.code), "tls-") {
 			f.Summary = link + ": " + f.Summary
+		}
+		// etcd logs every client that it turns away, and does not say whether it was the API server.
+		if rejected().MatchString(text) && !peerContext().MatchString(text) {
+			f.Severity = diag.Warning
 		}
 		if m.detail != nil {
 			if match := m.detail().FindStringSubmatch(text); match != nil {

@@ -9,12 +9,14 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
-// lifetime says which later line shows a fault to be over. Zero means none does.
+// lifetime says which later lines show a fault to be over. Zero means none does.
 type lifetime int
 
 const (
-	untilLeader lifetime = iota + 1
+	untilLeader lifetime = 1 << iota
 	untilReady
+	untilPeerActive
+	untilAPIServes
 )
 
 // message is a known log message. The first that matches a line takes it.
@@ -52,6 +54,8 @@ const (
 	fixJoin    = "Compare initial-cluster with \"etcdctl member list\" of this very cluster; remove members that are gone, and add this one before starting it."
 	fixClient  = "Issue the client a certificate with clientAuth from the CA in etcd's trusted-ca-file."
 	fixQuota   = "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."
+	fixCorrupt = "Save a snapshot from a sound member, replace the odd one, and run \"etcdctl alarm disarm\"."
+	damaged    = "the member's data are damaged"
 	fixRunHere = "Run this check on the node itself, which compares the address with where etcd listens."
 )
 
@@ -69,6 +73,11 @@ var messages = []*message{
 	{needle: "cannot assign requested address", context: listened, detail: listened, code: diag.ConfigAddressNotLocal, lasts: untilReady, summary: "etcd is to listen on an address that its host lacks", fix: "Put one of the host's addresses in the listen URLs."},
 	{needle: "address already in use", context: etcdContext, detail: listened, code: diag.ConfigPortInUse, lasts: untilReady, summary: "something else holds etcd's port", fix: "Find the holder with \"ss -ltnp\" and stop it, or give etcd another port."},
 	{needle: "cannot access data directory", code: diag.MemberDataUnwritable, lasts: untilReady, summary: "etcd cannot write its data dir", fix: "Make etcd's user the owner of the data dir."},
+	{needle: "no space left on device", context: etcdContext, code: diag.MemberDataUnwritable, lasts: untilReady, summary: "the disk of etcd's data dir is full", fix: "Free space on that disk, without deleting anything in the data dir."},
+	{needle: "failed to recover v3 backend", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
+	{needle: "freepages: failed to get all reachable pages", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
+	{needle: "walpb: crc mismatch", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
+	{needle: "process manifest file", context: lazy.Regexp(`etcd|kube-apiserver`), detail: lazy.Regexp(`/[\w/.-]*manifests/[\w.-]+`), code: diag.ConfigSyntax, summary: "the kubelet refuses a manifest", fix: "Run this check on the manifest, which names the line."},
 	// Joining.
 	{needle: "member count is unequal", code: diag.MemberCountMismatch, lasts: untilReady, summary: "initial-cluster and the running cluster differ in their number of members", fix: fixJoin},
 	{needle: "error validating peerURLs", code: diag.MemberPeerURLMismatch, lasts: untilReady, summary: "initial-cluster does not match the peer URLs of the running cluster", fix: fixJoin},
@@ -98,10 +107,12 @@ var messages = []*message{
 	{needle: "does not look like a TLS handshake", context: tlsContext, code: diag.EndpointSchemeMismatch, summary: "one side speaks TLS and the other plaintext", fix: "Use the same scheme in the client's URL as in etcd's listen URL."},
 	// State.
 	{needle: "database space exceeded", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
+	{needle: "alarm:NOSPACE", code: diag.ClusterNoSpace, summary: "the NOSPACE alarm is raised, and etcd refuses writes", fix: fixQuota},
+	{needle: "alarm:CORRUPT", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: fixCorrupt},
 	{needle: "exceeded backend quota", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
 	{needle: "alarm NOSPACE raised", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
 	{needle: "found data inconsistency with peers", code: diag.ClusterCorrupt, summary: "this member's data differ from its peers'", fix: fixRejoin},
-	{needle: "etcdserver: corrupt cluster", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: "Save a snapshot from a sound member, replace the odd one, and run \"etcdctl alarm disarm\"."},
+	{needle: "etcdserver: corrupt cluster", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: fixCorrupt},
 	{needle: "etcdserver: permission denied", code: diag.ClusterAuthDenied, summary: "etcd's auth denies a client", fix: "Give the user named by the client certificate's CN a role with readwrite on all keys."},
 	{needle: "etcdserver: user name is empty", code: diag.ClusterAuthDenied, summary: "etcd's auth finds no user for a client", fix: "Start etcd with client-cert-auth=true, and add a user named after the client certificate's CN."},
 	{needle: "etcdserver: no leader", code: diag.ClusterNoQuorum, lasts: untilLeader, summary: "etcd had no leader", fix: "Start the members that are down, and open the peer ports between them."},
@@ -116,14 +127,17 @@ var messages = []*message{
 	{needle: "clock difference against peer", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	{needle: "prober found high clock drift", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	// Symptoms, whose cause a log does not show.
-	{needle: "connection refused", context: clientContext, detail: dialled, code: diag.EndpointRefused, summary: "nothing listened where the API server dials: etcd is stopped, or the address is wrong", fix: fixRunHere},
-	{needle: "no route to host", context: clientContext, detail: dialled, code: diag.EndpointUnreachable, summary: "the API server had no route to etcd", fix: fixRunHere},
-	{needle: "no such host", context: clientContext, detail: lazy.Regexp(`lookup (\S+?):? `), code: diag.EndpointDNS, summary: "the name of an endpoint did not resolve", fix: "Correct the name, or add it to DNS or /etc/hosts."},
-	{needle: "i/o timeout", context: clientContext, detail: dialled, code: diag.EndpointTimeout, summary: "etcd did not answer the API server", fix: fixRunHere},
-	{needle: "context deadline exceeded", context: lazy.Regexp(`(?i)storage backend|storage factory|creating leases|etcd grpc connection not ready`), code: diag.EndpointTimeout, summary: "the API server gave up waiting for etcd, and does not say why", fix: fixRunHere},
-	{needle: "etcd cluster is unavailable or misconfigured", code: diag.EndpointUnreachable, severity: diag.Warning, summary: "the API server reached no etcd member, and does not say why", fix: fixRunHere},
-	{needle: "could not connect: dial tcp", context: peerContext, detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilLeader, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
-	{needle: "prober detected unhealthy status", detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilLeader, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
+	{needle: "connection refused", context: clientContext, detail: dialled, code: diag.EndpointRefused, lasts: untilAPIServes, summary: "nothing listened where the API server dials: etcd is stopped, or the address is wrong", fix: fixRunHere},
+	{needle: "no route to host", context: clientContext, detail: dialled, code: diag.EndpointUnreachable, lasts: untilAPIServes, summary: "the API server had no route to etcd", fix: fixRunHere},
+	{needle: "no such host", context: clientContext, detail: lazy.Regexp(`lookup (\S+?):? `), code: diag.EndpointDNS, lasts: untilAPIServes, summary: "the name of an endpoint did not resolve", fix: "Correct the name, or add it to DNS or /etc/hosts."},
+	{needle: "i/o timeout", context: clientContext, detail: dialled, code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "etcd did not answer the API server", fix: fixRunHere},
+	{needle: "context deadline exceeded", context: lazy.Regexp(`(?i)storage backend|storage factory|creating leases|etcd grpc connection not ready`), code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "the API server gave up waiting for etcd, and does not say why", fix: fixRunHere},
+	{needle: "etcd cluster is unavailable or misconfigured", code: diag.EndpointUnreachable, lasts: untilAPIServes, severity: diag.Warning, summary: "the API server reached no etcd member, and does not say why", fix: fixRunHere},
+	{needle: "could not connect: dial tcp", context: peerContext, detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
+	{needle: "prober detected unhealthy status", detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
+	{needle: `"level":"fatal"`, context: etcdContext, code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
+	{needle: `"level":"panic"`, context: etcdContext, code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
+	{needle: " C | etcd", code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
 }
 
 func findMessage(line []byte, found []string) *message {

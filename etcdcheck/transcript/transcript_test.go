@@ -91,6 +91,10 @@ var logs = []struct {
 	{"a request of milliseconds", `{"level":"warn","msg":"apply request took too long","took":"120.5ms"}`, nil, ""},
 	{"a request of seconds", `{"level":"warn","msg":"apply request took too long","took":"1.2s"}`, []diag.Code{diag.ClusterSlow}, "over a second"},
 	{"a start that later succeeds", "etcdmain: listen tcp 127.0.0.1:2380: bind: address already in use\nembed: ready to serve client requests", nil, ""},
+	{"an API server that later serves", "W0102 03:04:05.1 1 a.go:1] grpc: failed to connect to a:2379: connection refused\nI0102 03:04:06.1 1 a.go:1] Serving securely on [::]:6443", nil, ""},
+	{"a peer that comes back", `{"level":"warn","msg":"prober detected unhealthy status"}` + "\n" + `{"level":"info","msg":"peer became active"}`, nil, ""},
+	{"an unknown reason to exit", `{"level":"fatal","caller":"etcdmain/etcd.go:1","msg":"something new"}`, []diag.Code{diag.MemberUnreachable}, "does not know"},
+	{"alarm list", "memberID:1 alarm:NOSPACE", []diag.Code{diag.ClusterNoSpace}, "NOSPACE"},
 	{"a start that later fails", "embed: ready to serve client requests\netcdmain: listen tcp 127.0.0.1:2380: bind: address already in use", []diag.Code{diag.ConfigPortInUse}, "127.0.0.1:2380"},
 	{"a line past the limit", "etcdmain: " + strings.Repeat("x", 200_000) + "\netcdserver: the member has been permanently removed from the cluster", []diag.Code{diag.MemberRemoved}, "removed"},
 }

@@ -50,6 +50,10 @@ func run(ctx context.Context, args []string) result {
 			}
 		}
 	}
+	// An observation is long, and would bury the message of a failed task.
+	if p == nil || !bool(p.Observe) {
+		r.Observation = nil
+	}
 	if err != nil {
 		r.Failed, r.Msg = true, err.Error()
 	}

@@ -20,7 +20,7 @@ type parameters struct {
 	Root, Node                              string
 	CAFile, CertFile, KeyFile               string
 	Files, Ignore, LoadBalancers, Endpoints list
-	Offline                                 boolean
+	Offline, Observe                        boolean
 	Timeout, Wait, GatherSpread             duration
 	Observations                            []*etcdcheck.Observation
 }
@@ -41,7 +41,7 @@ func readParameters(args []string) (*parameters, error) {
 	fields := map[string]any{
 		"root": &p.Root, "files": &p.Files, "offline": &p.Offline, "timeout": &p.Timeout, "wait": &p.Wait, "ignore": &p.Ignore,
 		"load_balancers": &p.LoadBalancers, "endpoints": &p.Endpoints, "ca_file": &p.CAFile, "cert_file": &p.CertFile, "key_file": &p.KeyFile,
-		"node": &p.Node, "observations": &p.Observations, "gather_spread": &p.GatherSpread,
+		"node": &p.Node, "observe": &p.Observe, "observations": &p.Observations, "gather_spread": &p.GatherSpread,
 	}
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		field, known := fields[name]

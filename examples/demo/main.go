@@ -14,6 +14,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 	"github.com/etcdpreflight/etcdpreflight/examples/internal/node"
 )
@@ -56,9 +57,10 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 		if err != nil {
 			return err
 		}
-		lines := strings.Split(string(data), "\n")
-		lines[edit.Line-1] = strings.Replace(lines[edit.Line-1], edit.Old, edit.New, 1)
-		if err := node.Write(root, edit.File, strings.Join(lines, "\n")); err != nil {
+		if data, err = diag.Apply(data, edit); err != nil {
+			return err
+		}
+		if err := node.Write(root, edit.File, string(data)); err != nil {
 			return err
 		}
 	}

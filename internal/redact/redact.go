@@ -47,10 +47,11 @@ func Secrets(s string) string {
 	return s
 }
 
-// SecretName reports whether a flag of this name holds a secret.
+// SecretName reports whether a flag of this name holds a secret. A discovery URL
+// ends in its token, and a discovery user may be followed by a password.
 func SecretName(name string) bool {
 	name = strings.ToLower(name)
-	return name == "discovery" || strings.HasSuffix(name, "token") ||
+	return name == "discovery" || name == "discovery-user" || strings.HasSuffix(name, "token") ||
 		strings.Contains(name, "passw") || strings.Contains(name, "secret")
 }
 

@@ -274,7 +274,7 @@ func hasTime(ctx context.Context, need time.Duration) bool {
 }
 
 // write commits a transaction that cannot change anything: its condition is
-// never true, and it holds a delete, as a put could raise NOSPACE.
+// never true, and it holds deletes, as a put could raise NOSPACE.
 func (s *Session) write(ctx context.Context, status *clientv3.StatusResponse) error {
 	if !s.Write || !s.answered.Load() && ctx.Err() != nil {
 		return nil
@@ -283,16 +283,18 @@ func (s *Session) write(ctx context.Context, status *clientv3.StatusResponse) er
 		s.Unchecked = append(s.Unchecked, "write permission: before etcd 3.5, any transaction on a full database raises NOSPACE, and this one may be full")
 		return nil
 	}
-	var compaction sync.WaitGroup
-	defer compaction.Wait()
-	compaction.Go(func() {
-		_, err := s.kv.Get(ctx, compactionKey, clientv3.WithCountOnly(), clientv3.WithSerializable())
-		s.CompactionDenied = err != nil && denied(err)
-	})
-	err := s.throughElection(ctx, func(ctx context.Context) error {
-		_, err := s.kv.Txn(ctx).If(clientv3.Compare(clientv3.Version(s.Key), "<", 0)).Then(clientv3.OpDelete(s.Key)).Commit()
-		return err
-	})
+	commit := func(ops ...clientv3.Op) error {
+		return s.throughElection(ctx, func(ctx context.Context) error {
+			_, err := s.kv.Txn(ctx).If(clientv3.Compare(clientv3.Version(s.Key), "<", 0)).Then(ops...).Commit()
+			return err
+		})
+	}
+	// etcd checks the permission for each operation, even in a branch that is not taken.
+	err := commit(clientv3.OpDelete(s.Key), clientv3.OpDelete(compactionKey))
+	if err != nil && denied(err) {
+		err = commit(clientv3.OpDelete(s.Key))
+		s.CompactionDenied = err == nil
+	}
 	switch {
 	case err == nil:
 	case mentions(err, "corrupt cluster"):

@@ -4,6 +4,7 @@
 # etcd has started.
 - name: Etcd preflight | Observe each node
   etcd_preflight:
+    observe: true
     node: "{{ inventory_hostname }}"
     offline: "{{ etcd_preflight_offline | default(false) }}"
     root: "{{ etcd_preflight_root | default(omit) }}"
