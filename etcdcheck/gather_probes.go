@@ -122,7 +122,7 @@ func (p *prober) startClient(c *cluster, r role, index int, t probe.Target, usin
 	if j := p.jobs[jobKey{key.cluster, key.address, roleEndpoint, key.secure}]; j != nil && r == roleMember && j.Proxy == "" {
 		return j
 	}
-	q := probe.Questions{Key: "/registry/health", Write: r == roleEndpoint, SlowRead: p.opts.Thresholds.Read, MetricsAt: p.metricsTarget(c, t.Address)}
+	q := probe.Questions{Key: "/registry/health", Write: r == roleEndpoint, SlowRead: p.opts.Thresholds.Read, FewLeaderChanges: p.opts.Thresholds.LeaderChangesPerHour, MetricsAt: p.metricsTarget(c, t.Address)}
 	if p.cfg.APIServer != nil {
 		q.Key = path.Join("/", p.cfg.APIServer.Get("etcd-prefix").Value, "health")
 	}

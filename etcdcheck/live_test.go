@@ -223,9 +223,9 @@ func TestLiveFaults(t *testing.T) {
 		{"auth without the user", one, func(l *lab) { l.auth(readWrite, "", "") }, unusable, codes{diag.ClusterAuthDenied}},
 		{"auth for reading only", one, func(l *lab) { l.auth(clientv3.PermissionType(clientv3.PermRead), "\x00", "\x00") }, unusable, codes{diag.ClusterAuthDenied}},
 		{"auth for the prefix only", one, func(l *lab) { l.auth(readWrite, "/registry/", "/registry0") }, usable, codes{diag.ClusterAuthDenied}},
-		{"a slow disk", one, func(l *lab) {
-			l.cfg.Etcd[0].Settings["listen-metrics-urls"] = configparse.Setting{Value: l.httpServer(map[string]string{"/metrics": slowMetrics})}
-		}, usable, codes{diag.ClusterSlow}},
+		{"a slow disk", one, func(l *lab) { l.metrics(slowMetrics) }, usable, codes{diag.ClusterSlow}},
+		{"leader churn", one, func(l *lab) { l.metrics(churn(time.Minute)) }, usable, codes{diag.ClusterSlow}},
+		{"as many leader changes over a year", one, func(l *lab) { l.metrics(churn(365 * 24 * time.Hour)) }, usable, nil},
 		{"a clock that is an hour off", one, func(l *lab) { l.opts.Now = func() time.Time { return time.Now().Add(time.Hour) } }, usable, codes{diag.ClusterClockSkew}},
 		{"an old log", one, func(l *lab) {
 			l.opts.Transcripts = []*transcript.Transcript{ok[*transcript.Transcript](l)(transcript.Read("log", strings.NewReader("etcdserver: mvcc: database space exceeded")))}
@@ -248,6 +248,19 @@ func TestLiveFaults(t *testing.T) {
 			}
 		})
 	}
+}
+
+func (l *lab) metrics(page string) {
+	l.cfg.Etcd[0].Settings["listen-metrics-urls"] = configparse.Setting{Value: l.httpServer(map[string]string{"/metrics": page})}
+}
+
+func churn(uptime time.Duration) string {
+	return fmt.Sprintf(`# TYPE etcd_server_leader_changes_seen_total counter
+etcd_server_leader_changes_seen_total 40
+go_threads 9
+# TYPE process_start_time_seconds gauge
+process_start_time_seconds %d
+`, time.Now().Add(-uptime).Unix())
 }
 
 // etcd cannot be made to have a slow disk.

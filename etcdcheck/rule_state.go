@@ -98,7 +98,7 @@ func (j *judge) slowness() {
 			}
 		}
 		// A young member is held to the allowance of a whole hour.
-		if changes := p.Metrics.LeaderChanges; float64(changes) > float64(t.LeaderChangesPerHour)*max(1, p.Metrics.Uptime.Hours()) {
+		if changes := p.Metrics.LeaderChanges; p.Metrics.Uptime > 0 && float64(changes) > float64(t.LeaderChangesPerHour)*max(1, p.Metrics.Uptime.Hours()) {
 			slow = append(slow, fmt.Sprintf("it has seen %d leader changes in %s", changes, p.Metrics.Uptime.Round(time.Minute)))
 		}
 		if len(slow) > 0 {

@@ -123,7 +123,8 @@ var messages = []*message{
 	{needle: "server is likely overloaded", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's host or disk is overloaded", fix: fixSlow},
 	{needle: "slow fdatasync", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
 	{needle: "wal: sync duration of", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
-	{needle: "took too long", context: lazy.Regexp(`"took":"[\d.m]*\ds"|too long [(\[][\d.m]*\ds`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
+	{needle: "took too long", context: lazy.Regexp(`"took":"[\d.m]*\ds"`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
+	{needle: "took too long", context: lazy.Regexp(`too long [(\[][\d.m]*\ds`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
 	{needle: "clock difference against peer", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	{needle: "prober found high clock drift", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	// Symptoms, whose cause a log does not show.

@@ -41,6 +41,8 @@ type Questions struct {
 	Write bool
 	// SlowRead is the time above which a read is measured again.
 	SlowRead time.Duration
+	// FewLeaderChanges is the count up to which the member's uptime is of no interest.
+	FewLeaderChanges int
 	// MetricsAt replaces the client port as the source of metrics.
 	MetricsAt *Target
 	// Listed is given the member list, and reports whether quorum is out of the question.
@@ -165,7 +167,7 @@ func (s *Session) ask(ctx context.Context, t Target) {
 	metricsDone := make(chan struct{})
 	side.Go(func() {
 		defer close(metricsDone)
-		s.Metrics, s.Clock = cmp.Or(s.MetricsAt, &t).metrics(sideCtx)
+		s.Metrics, s.Clock = cmp.Or(s.MetricsAt, &t).metrics(sideCtx, s.FewLeaderChanges)
 	})
 
 	written := make(chan error, 1)

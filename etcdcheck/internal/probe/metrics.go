@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
@@ -48,7 +49,7 @@ var wantedMetrics = [][]byte{
 }
 
 // metrics reads /metrics. The answer's Date header gives the server's clock.
-func (t Target) metrics(ctx context.Context) (metrics *Metrics, clock *Clock) {
+func (t Target) metrics(ctx context.Context, fewChanges int) (metrics *Metrics, clock *Clock) {
 	t.Dialled, t.Opened = nil, nil
 	if t.TLS != nil {
 		// This page needs no post-quantum key exchange, which is the dearest part of a handshake.
@@ -63,21 +64,25 @@ func (t Target) metrics(ctx context.Context) (metrics *Metrics, clock *Clock) {
 			margin := (time.Second + time.Since(start)) / 2
 			clock = &Clock{Offset: date.Add(margin).Sub(t.Now()), Margin: margin}
 		}
-		metrics, err = parseMetrics(response, date)
+		metrics, err = parseMetrics(response, date, fewChanges)
 		return err
 	})
 	return metrics, clock
 }
 
-func parseMetrics(response *http.Response, date time.Time) (*Metrics, error) {
+func parseMetrics(response *http.Response, date time.Time, fewChanges int) (*Metrics, error) {
 	// Nine tenths of the page are gRPC counters, and parsing them would take longer than the rest of the check.
 	var kept bytes.Buffer
+	var changes int
 	lines := bufio.NewScanner(response.Body)
 	lines.Buffer(make([]byte, 32<<10), bufio.MaxScanTokenSize)
 	for lines.Scan() && kept.Len() < maxKeptMetric {
 		name := bytes.TrimPrefix(lines.Bytes(), []byte("# TYPE "))
-		// The page is sorted. After etcd's own metrics comes only the uptime, which matters only if the leader has changed.
-		if bytes.HasPrefix(name, []byte("go_")) && bytes.Contains(kept.Bytes(), []byte("\netcd_server_leader_changes_seen_total 1\n")) {
+		if count, ok := bytes.CutPrefix(name, []byte("etcd_server_leader_changes_seen_total ")); ok {
+			changes, _ = strconv.Atoi(string(count)) // the type line is no number
+		}
+		// The page is sorted. After etcd's own metrics comes only the uptime, which matters only for many leader changes.
+		if bytes.HasPrefix(name, []byte("go_")) && kept.Len() > 0 && changes <= fewChanges {
 			break
 		}
 		if slices.ContainsFunc(wantedMetrics, func(prefix []byte) bool { return bytes.HasPrefix(name, prefix) }) {
