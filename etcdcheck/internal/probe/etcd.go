@@ -278,11 +278,11 @@ func hasTime(ctx context.Context, need time.Duration) bool {
 // write commits a transaction that cannot change anything: its condition is
 // never true, and it holds deletes, as a put could raise NOSPACE.
 func (s *Session) write(ctx context.Context, status *clientv3.StatusResponse) error {
-	if !s.Write || !s.answered.Load() && ctx.Err() != nil {
+	if !s.Write {
 		return nil
 	}
 	if !s.mayWrite(status) {
-		s.Unchecked = append(s.Unchecked, "write permission: before etcd 3.5, any transaction on a full database raises NOSPACE, and this one may be full")
+		s.Unchecked = append(s.Unchecked, "write permission: before etcd 3.5, any transaction on a full database raises NOSPACE, and this one is not known to have room")
 		return nil
 	}
 	commit := func(ops ...clientv3.Op) error {

@@ -28,7 +28,7 @@ func listView(list *clientv3.MemberListResponse) membership.View {
 // record joins the answers. With auth on, any one of them may be all there is.
 func (s *Session) record(read *pb.ResponseHeader, status *clientv3.StatusResponse, statusErr error, list *clientv3.MemberListResponse, listErr error) {
 	if !s.answered.Load() {
-		s.Metrics, s.Clock = nil, nil
+		s.Metrics, s.Clock, s.Unchecked = nil, nil, nil
 		return
 	}
 	view, header := &s.View, read
