@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"flag"
 	"fmt"
 	"net"
 	"net/url"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/client/pkg/v3/transport"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -93,12 +93,15 @@ func (m *Member) launch() (err error) {
 		return fmt.Errorf("%s is already running", m.Name)
 	}
 	cfg := embed.NewConfig()
-	flags := flag.NewFlagSet("etcd", flag.ContinueOnError)
-	cfg.AddFlags(flags)
-	flags.String("initial-cluster-state", "", "") // etcd's main package defines this one
+	// embed's own flag set is of no use here: defining it writes to globals that running servers read.
+	cfg.Name, cfg.Dir, cfg.InitialCluster = m.Name, m.DataDir, m.initialCluster
+	if ca := m.cluster.CAFile; ca != "" {
+		cfg.ClientTLSInfo = transport.TLSInfo{CertFile: m.CertFile, KeyFile: m.KeyFile, TrustedCAFile: ca, ClientCertAuth: true}
+		cfg.PeerTLSInfo = transport.TLSInfo{CertFile: m.DataDir + "-peer.crt", KeyFile: m.DataDir + "-peer.key", TrustedCAFile: ca, ClientCertAuth: true}
+	}
 	client, clientErr := url.Parse(m.ClientURL)
 	peer, peerErr := url.Parse(m.PeerURL)
-	if err := errors.Join(flags.Parse(m.Flags()), clientErr, peerErr); err != nil {
+	if err := errors.Join(clientErr, peerErr); err != nil {
 		return err
 	}
 	cfg.ListenClientUrls, cfg.AdvertiseClientUrls = []url.URL{*client}, []url.URL{*client}
