@@ -51,7 +51,7 @@ func (p *prober) local(c *cluster, i int, api access) {
 	}
 	if healthy(p.opts.Timeout) && len(client.session.View.Members) > 1 && p.isOwn(i, client) {
 		for _, j := range asked {
-			if j.Role == roleListener || !slices.ContainsFunc(client.session.View.Members, func(m membership.Member) bool { return slices.Contains(m.PeerURLs, j.URL) }) {
+			if j.Role == roleListener || !slices.ContainsFunc(client.session.View.Members, func(m membership.Member) bool { return slices.Contains(m.PeerURLs, j.target.URL) }) {
 				p.drop(j)
 			}
 		}
