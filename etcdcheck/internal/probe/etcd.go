@@ -171,19 +171,25 @@ func (s *Session) ask(ctx context.Context, t Target) {
 	})
 
 	written := make(chan error, 1)
+	earlyCtx, stopEarly := context.WithCancel(mainCtx)
+	defer stopEarly()
 	watch.Go(func() {
 		<-statusDone
 		if status == nil || release.Parse(status.Version).Before(3, 5, 0) {
 			<-metricsDone
 		}
-		written <- s.write(mainCtx, status)
+		written <- s.write(earlyCtx, status)
 	})
 
 	header, err := s.read(mainCtx)
 	limit := time.AfterFunc(sideWait+4*(s.Connect+s.Read), stopSide)
 	defer limit.Stop()
 	if err == nil {
-		err = <-written
+		// A write that went to a leader who has since died is lost, so one that outlasts the read is sent again.
+		overdue := time.AfterFunc(2*retryPause+2*s.Connect, stopEarly)
+		if err = <-written; !overdue.Stop() && err != nil {
+			err = s.write(mainCtx, status)
+		}
 	}
 	if stopMain(); !s.answered.Load() {
 		stopSide()
