@@ -23,7 +23,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden text report")
+var update = flag.Bool("update", false, "rewrite the golden reports")
 
 func TestOffline(t *testing.T) {
 	t.Parallel()
