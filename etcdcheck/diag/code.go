@@ -1,84 +1,81 @@
 package diag
 
-// Code names a cause. docs/findings.md gives each one's meaning and fix.
+import "slices"
+
+//go:generate go test -run TestFindingsPage -update
+
+// Code names a cause. [Code.Entry] and docs/findings.md give each one's meaning and fix.
 type Code string
 
-// Settings that a program refuses, ignores or cannot use.
+// Area is the part of a control plane that a code is about.
+type Area string
+
+// The areas.
 const (
-	ConfigUnreadable      Code = "config-unreadable"
-	ConfigSyntax          Code = "config-syntax"
-	ConfigUnresolved      Code = "config-unresolved"
-	ConfigConflict        Code = "config-conflict"
-	ConfigIgnored         Code = "config-ignored"
-	ConfigFlagUnsupported Code = "config-flag-unsupported"
-	ConfigInvalid         Code = "config-invalid"
-	ConfigAddressNotLocal Code = "config-address-not-local"
-	ConfigRelativePath    Code = "config-relative-path"
-	ConfigPortInUse       Code = "config-port-in-use"
+	AreaSettings     Area = "settings"
+	AreaEndpoints    Area = "endpoints"
+	AreaCertificates Area = "certificates"
+	AreaClusters     Area = "clusters"
+	AreaMembers      Area = "members"
 )
 
-// Addresses that the API server dials.
+// Curability says whether a fault can go away while one waits.
+type Curability int
+
+// The kinds of curability.
 const (
-	EndpointInvalid        Code = "endpoint-invalid"
-	EndpointNotServed      Code = "endpoint-not-served"
-	EndpointSchemeMismatch Code = "endpoint-scheme-mismatch"
-	EndpointWrongPort      Code = "endpoint-wrong-port"
-	EndpointDNS            Code = "endpoint-dns"
-	EndpointRefused        Code = "endpoint-refused"
-	EndpointUnreachable    Code = "endpoint-unreachable"
-	EndpointTimeout        Code = "endpoint-timeout"
-	EndpointNotEtcd        Code = "endpoint-not-etcd"
-	EndpointProxied        Code = "endpoint-proxied"
-	EndpointSlow           Code = "endpoint-slow"
-	EndpointLearner        Code = "endpoint-learner"
+	// Curable may pass by itself, as when a member is still starting.
+	Curable Curability = iota
+	// CurableWithoutEdits may pass, unless the finding has edits, which show that a file is wrong.
+	CurableWithoutEdits
+	// Incurable stays until someone changes something.
+	Incurable
 )
 
-// Certificates and handshakes: API server to etcd, peer to peer, and node to cloud.
-const (
-	TLSFileUnreadable   Code = "tls-file-unreadable"
-	TLSFileInvalid      Code = "tls-file-invalid"
-	TLSKeyMismatch      Code = "tls-key-mismatch"
-	TLSServerUntrusted  Code = "tls-server-untrusted"
-	TLSChainIncomplete  Code = "tls-chain-incomplete"
-	TLSNameMismatch     Code = "tls-name-mismatch"
-	TLSKeyUsage         Code = "tls-key-usage"
-	TLSClientMissing    Code = "tls-client-missing"
-	TLSClientUntrusted  Code = "tls-client-untrusted"
-	TLSClientNameDenied Code = "tls-client-name-denied"
-	TLSExpired          Code = "tls-expired"
-	TLSNotYetValid      Code = "tls-not-yet-valid"
-	TLSExpiring         Code = "tls-expiring"
-	TLSWeakSignature    Code = "tls-weak-signature"
-	TLSProtocolMismatch Code = "tls-protocol-mismatch"
-	TLSInsecure         Code = "tls-insecure"
-)
+// Entry is what the catalogue holds for one code.
+type Entry struct {
+	Code Code
+	Area Area
+	// Rank is lower for a cause than for its symptoms. The numbers change as codes are added.
+	Rank int
+	// Waiting says whether waiting can cure it.
+	Waiting Curability
+	// Cause and Fix describe the fault in general, in Markdown.
+	Cause, Fix string
+}
 
-// The state of a whole cluster.
-const (
-	ClusterNoQuorum           Code = "cluster-no-quorum"
-	ClusterSplit              Code = "cluster-split"
-	ClusterFragile            Code = "cluster-fragile"
-	ClusterNoSpace            Code = "cluster-nospace"
-	ClusterCorrupt            Code = "cluster-corrupt"
-	ClusterVersionUnsupported Code = "cluster-version-unsupported"
-	ClusterVersionSkew        Code = "cluster-version-skew"
-	ClusterAuthDenied         Code = "cluster-auth-denied"
-	ClusterSlow               Code = "cluster-slow"
-	ClusterClockSkew          Code = "cluster-clock-skew"
-)
+// Catalogue returns the entries of all the library's codes, by rank.
+func Catalogue() []Entry {
+	entries := slices.Clone(catalogue)
+	for i := range entries {
+		entries[i].Rank = i
+	}
+	return entries
+}
 
-// Single members.
-const (
-	MemberUnstarted       Code = "member-unstarted"
-	MemberUnreachable     Code = "member-unreachable"
-	MemberIDMismatch      Code = "member-id-mismatch"
-	MemberNoClientURL     Code = "member-no-client-url"
-	MemberStaleData       Code = "member-stale-data"
-	MemberDataLost        Code = "member-data-lost"
-	MemberDataUnwritable  Code = "member-data-unwritable"
-	MemberRemoved         Code = "member-removed"
-	MemberNotAdded        Code = "member-not-added"
-	MemberPeerURLMismatch Code = "member-peer-url-mismatch"
-	MemberCountMismatch   Code = "member-count-mismatch"
-	MemberLearnerStuck    Code = "member-learner-stuck"
-)
+// Entry looks the code up in the catalogue. It reports false for a code of the caller's own.
+func (c Code) Entry() (Entry, bool) {
+	for i, entry := range catalogue {
+		if entry.Code == c {
+			entry.Rank = i
+			return entry, true
+		}
+	}
+	return Entry{Code: c}, false
+}
+
+// Area returns the code's area, or nothing for a code of the caller's own.
+func (c Code) Area() Area {
+	entry, _ := c.Entry()
+	return entry.Area
+}
+
+// Curable reports whether the fault may go away while one waits.
+// One with a code of the caller's own may.
+func (f Finding) Curable() bool {
+	entry, _ := f.Code.Entry()
+	if entry.Waiting == CurableWithoutEdits {
+		return len(f.Edits) == 0
+	}
+	return entry.Waiting == Curable
+}

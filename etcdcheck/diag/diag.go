@@ -1,5 +1,6 @@
 // Package diag holds the vocabulary that all checks share: a [Finding], its
-// [Code] and [Severity], and the [Source] lines that prove it.
+// [Code] and [Severity], and the [Source] lines that prove it. The [Catalogue]
+// says what each code means.
 //
 // Codes and JSON field names are stable. The wording of summaries and fixes is not.
 package diag
@@ -20,6 +21,19 @@ const (
 	Warning Severity = "warning"
 	// Info is a choice worth knowing about.
 	Info Severity = "info"
+)
+
+// Link is a kind of TLS connection.
+type Link string
+
+// The links that a finding can be about.
+const (
+	// LinkAPIServer goes from the API server to etcd.
+	LinkAPIServer Link = "apiserver"
+	// LinkPeer goes from one etcd member to another.
+	LinkPeer Link = "peer"
+	// LinkCloud goes from the node to the cloud's identity service.
+	LinkCloud Link = "cloud"
 )
 
 // Source is a place in a file, or an observed fact when File is empty.
@@ -64,6 +78,11 @@ type Finding struct {
 	Cluster string `json:"cluster,omitempty"`
 	// Node names the host, in reports that cover several.
 	Node string `json:"node,omitempty"`
+	// Link says which connection a finding about TLS concerns, if it concerns just one.
+	Link Link `json:"link,omitempty"`
+	// Flags are, for [ConfigIgnored], the settings that have no effect, under
+	// upstream's flag names. A misspelt name stands as the one that was meant.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // String returns the severity, code and summary on one line.
