@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"gopkg.in/gcfg.v1"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 )
 
@@ -35,13 +35,13 @@ type cloudUser struct {
 }
 
 var (
-	gcfgPosition = lazy.Regexp(`^(\d+):\d+: `)
-	openStackKey = lazy.Regexp(`(?mi)^\s*(auth[-_]url|use-clouds)\b`)
+	gcfgPosition = regexp.MustCompile(`^(\d+):\d+: `)
+	openStackKey = regexp.MustCompile(`(?mi)^\s*(auth[-_]url|use-clouds)\b`)
 )
 
 // cloud reads an OpenStack cloud config with the provider's own INI reader.
 func (l *loader) cloud(doc *document) *Program {
-	if !openStackKey().MatchString(doc.text) {
+	if !openStackKey.MatchString(doc.text) {
 		l.skip(doc.path, "it is not an OpenStack cloud config")
 		return nil
 	}
@@ -86,7 +86,7 @@ func (l *loader) cloud(doc *document) *Program {
 // cloudSyntax never quotes the line or the reader's message, as either may hold a password.
 func cloudSyntax(doc *document, err error) diag.Finding {
 	at := doc.source(1)
-	if match := gcfgPosition().FindStringSubmatch(err.Error()); match != nil {
+	if match := gcfgPosition.FindStringSubmatch(err.Error()); match != nil {
 		at.Line, _ = strconv.Atoi(match[1])
 	}
 	reason, fix := "it is not valid INI", "Correct the line; put a value with special characters in double quotes, and double its backslashes."

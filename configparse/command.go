@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 	"github.com/etcdpreflight/etcdpreflight/internal/release"
 )
@@ -32,7 +32,7 @@ type invocation struct {
 }
 
 var (
-	etcdBinary = lazy.Regexp(`^etcd(\d|-v?\d[\w.]*|-wrapper|-events|\.exe)?$`)
+	etcdBinary = regexp.MustCompile(`^etcd(\d|-v?\d[\w.]*|-wrapper|-events|\.exe)?$`)
 	shells     = []string{"sh", "bash", "ash", "dash"}
 	runtimes   = []string{"docker", "podman", "nerdctl"}
 	// launchers pass on the command that follows their own arguments.
@@ -41,7 +41,7 @@ var (
 		"command", "tini", "dumb-init", "gosu", "go-runner", "kubelet-wrapper", "hyperkube",
 	}
 	// dockerSwitches are the options of docker run that take no value.
-	dockerSwitches = lazy.Regexp(`^(-[ditPq]+|--(rm|detach|interactive|tty|privileged|init|read-only|publish-all|replace|oom-kill-disable|no-healthcheck|sig-proxy|quiet))$`)
+	dockerSwitches = regexp.MustCompile(`^(-[ditPq]+|--(rm|detach|interactive|tty|privileged|init|read-only|publish-all|replace|oom-kill-disable|no-healthcheck|sig-proxy|quiet))$`)
 )
 
 func tooDeep(at diag.Source) diag.Finding {
@@ -79,7 +79,7 @@ func (l *loader) run(inv invocation) {
 	case l.runWrapper(program, &inv):
 	case name == nameAPIServer || name == "apiserver":
 		l.add(l.apiServer(inv), inv)
-	case etcdBinary().MatchString(name):
+	case etcdBinary.MatchString(name):
 		if len(inv.args) == 0 || !slices.Contains([]string{"gateway", "grpc-proxy", "--version", "-version", "--help"}, inv.args[0].text) {
 			l.add(l.etcd(inv), inv)
 		}
@@ -109,13 +109,13 @@ func (l *loader) runLauncher(inv invocation) {
 	for i, arg := range inv.args {
 		name := path.Base(arg.text)
 		if variable, value, ok := strings.Cut(arg.text, "="); ok {
-			if variableName().MatchString(variable) {
+			if variableName.MatchString(variable) {
 				inv.env.set(variable, arg.with(value))
 			}
 			continue
 		}
 		isOptionValue := i > 0 && slices.Contains([]string{"-u", "-g", "--user"}, inv.args[i-1].text)
-		if !isOptionValue && (etcdBinary().MatchString(name) || strings.HasSuffix(name, "apiserver") || strings.HasSuffix(name, "-manager") ||
+		if !isOptionValue && (etcdBinary.MatchString(name) || strings.HasSuffix(name, "apiserver") || strings.HasSuffix(name, "-manager") ||
 			slices.Contains(slices.Concat(shells, runtimes, launchers), name)) {
 			inv.args = inv.args[i:]
 			l.run(inv)
@@ -165,7 +165,7 @@ func (l *loader) runContainer(inv invocation) {
 	for ; len(args) > 0 && (strings.HasPrefix(args[0].text, "-") || strings.HasPrefix(args[0].text, runtimeMark) && len(args) > 1 && strings.HasPrefix(args[1].text, "-")); args = args[1:] {
 		option, text, attached := strings.Cut(args[0].text, "=")
 		value := args[0].with(text)
-		if !attached && strings.HasPrefix(option, "-") && !dockerSwitches().MatchString(option) && len(args) > 1 {
+		if !attached && strings.HasPrefix(option, "-") && !dockerSwitches.MatchString(option) && len(args) > 1 {
 			args = args[1:]
 			value = args[0]
 		}
@@ -239,9 +239,9 @@ func withEntrypoint(image word, command, args []word) []word {
 }
 
 // imageVersion returns the version in an image's tag, if the image is named for the program.
-func imageVersion(image string, names lazy.Pattern) string {
+func imageVersion(image string, names *regexp.Regexp) string {
 	name, tag, _ := strings.Cut(path.Base(image), ":")
-	if version := release.Parse(tag); version != 0 && names().MatchString(name) {
+	if version := release.Parse(tag); version != 0 && names.MatchString(name) {
 		return version.String()
 	}
 	return ""

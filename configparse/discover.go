@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 )
 
@@ -44,8 +44,8 @@ const (
 )
 
 var (
-	staticPodPath = lazy.Regexp(`(?m)^staticPodPath:\s*["']?(/[^\s"']*)`)
-	ofInterest    = lazy.Regexp(`etcd|apiserver|cloud-config`)
+	staticPodPath = regexp.MustCompile(`(?m)^staticPodPath:\s*["']?(/[^\s"']*)`)
+	ofInterest    = regexp.MustCompile(`etcd|apiserver|cloud-config`)
 )
 
 // Discover finds and reads the files of kubeadm, kubespray, StarlingX, kops,
@@ -136,7 +136,7 @@ func (l *loader) list(dir string) []string {
 func (l *loader) discoverManifests() {
 	dirs := slices.Clone(manifestDirs)
 	if doc, err := l.read(kubeletConfig); err == nil {
-		if match := staticPodPath().FindStringSubmatch(doc.text); match != nil && !slices.Contains(dirs, path.Clean(match[1])) {
+		if match := staticPodPath.FindStringSubmatch(doc.text); match != nil && !slices.Contains(dirs, path.Clean(match[1])) {
 			dirs[0] = path.Clean(match[1])
 		}
 	}
@@ -148,14 +148,14 @@ func (l *loader) discoverManifests() {
 			if info, err := l.fs.Stat(name); strings.HasPrefix(path.Base(name), ".") || err == nil && info.IsDir() {
 				continue
 			}
-			expected := ofInterest().MatchString(path.Base(name)) && isManifestName(name)
+			expected := ofInterest.MatchString(path.Base(name)) && isManifestName(name)
 			doc, err := l.read(name)
 			switch {
 			case err != nil && expected:
 				l.report(unreadable(name, err))
 			case err != nil:
 				l.skip(name, "cannot read it: %v", err)
-			case expected || ofInterest().MatchString(doc.text):
+			case expected || ofInterest.MatchString(doc.text):
 				l.manifest(doc, expected)
 			}
 		}
@@ -172,7 +172,7 @@ func (l *loader) discoverUnits() {
 	for _, dir := range unitDirs {
 		for _, file := range l.list(dir) {
 			name := path.Base(file)
-			if paths[name] == "" && strings.HasSuffix(name, ".service") && !strings.HasSuffix(name, "@.service") && ofInterest().MatchString(name) {
+			if paths[name] == "" && strings.HasSuffix(name, ".service") && !strings.HasSuffix(name, "@.service") && ofInterest.MatchString(name) {
 				paths[name] = file
 				seen = append(seen, name)
 			}

@@ -3,18 +3,18 @@ package configparse
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 const maxFindingsPerFile = 16
 
 var (
-	variableName   = lazy.Regexp(`^[A-Za-z_]\w*$`)
-	shellReference = lazy.Regexp("\\$\\{\\w+\\}|\\$\\w+|\\$\\([^)]*\\)|`[^`]*`")
+	variableName   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	shellReference = regexp.MustCompile("\\$\\{\\w+\\}|\\$\\w+|\\$\\([^)]*\\)|`[^`]*`")
 )
 
 // readEnvFile reads an EnvironmentFile= into env. Unless systemd is known to be
@@ -40,7 +40,7 @@ func readEnvFile(doc *document, env *environment, systemd bool) []diag.Finding {
 			}
 		}
 		switch {
-		case !variableName().MatchString(name):
+		case !variableName.MatchString(name):
 			continue
 		case first == 1 && doc.hasBOM():
 			note(problem(diag.ConfigSyntax, at, fmt.Sprintf("%s starts with a byte order mark (BOM), which becomes part of the name %s, so that variable is never set", doc.path, name),

@@ -44,8 +44,9 @@ func (l *loader) looseEtcdYAML(doc *document) {
 func (l *loader) etcdYAML(p *Program, doc *document) {
 	roots, bad := parseYAML(doc)
 	if bad == nil && len(roots) > 0 && !roots[0].is(yaml.MappingNode) {
-		bad = new(problem(diag.ConfigSyntax, roots[0].source(), "etcd's config file must be YAML with keys and values, which "+doc.path+" is not",
-			"Write settings as \"name: value\"; a file of ETCD_* variables belongs in EnvironmentFile, not in --config-file."))
+		f := problem(diag.ConfigSyntax, roots[0].source(), "etcd's config file must be YAML with keys and values, which "+doc.path+" is not",
+			"Write settings as \"name: value\"; a file of ETCD_* variables belongs in EnvironmentFile, not in --config-file.")
+		bad = &f
 	}
 	if bad != nil {
 		p.Findings, p.Partial = append(p.Findings, *bad), true
@@ -117,7 +118,7 @@ func (l *loader) yamlSetting(p *Program, flag string, entry node) {
 	switch kind := etcdFlags[flag].kind; {
 	case !entry.present() || value.text == "" && entry.is(yaml.ScalarNode) && kind == kindString:
 		return
-	case placeholder().MatchString(value.text):
+	case placeholder.MatchString(value.text):
 	case slices.Contains(listFlags, flag):
 		var items []string
 		for _, item := range entry.items() {

@@ -1,19 +1,18 @@
 package configparse
 
 import (
+	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 // The library's own expander knows no value that is "unknown", and forgets
 // which line each part came from; both are needed here.
 
 var (
-	bareEscape   = lazy.Regexp(`(?s)\\(.)`)
-	quotedEscape = lazy.Regexp("\\\\([\"\\\\$`])")
+	bareEscape   = regexp.MustCompile(`(?s)\\(.)`)
+	quotedEscape = regexp.MustCompile("\\\\([\"\\\\$`])")
 )
 
 // fieldList builds the arguments that one shell word expands to.
@@ -25,7 +24,8 @@ type fieldList struct {
 
 func (f *fieldList) add(part word) {
 	if f.current == nil {
-		f.current = new(f.place)
+		start := f.place
+		f.current = &start
 	}
 	f.current.append(part)
 }
@@ -76,7 +76,7 @@ func (sh *shell) expand(w *syntax.Word, split bool) []word {
 	}
 	list := fieldList{place: sh.at(w)}
 	if p, ok := w.Parts[0].(*syntax.ParamExp); ok && split && len(w.Parts) == 1 && p.Exp == nil && p.Param != nil &&
-		variableName().MatchString(p.Param.Value) && sh.arrays[p.Param.Value] == nil && sh.locals.unset(p.Param.Value) {
+		variableName.MatchString(p.Param.Value) && sh.arrays[p.Param.Value] == nil && sh.locals.unset(p.Param.Value) {
 		return nil
 	}
 	sh.parts(&list, w.Parts, bareEscape, split)
@@ -84,11 +84,11 @@ func (sh *shell) expand(w *syntax.Word, split bool) []word {
 	return list.done
 }
 
-func (sh *shell) parts(list *fieldList, parts []syntax.WordPart, escape lazy.Pattern, split bool) {
+func (sh *shell) parts(list *fieldList, parts []syntax.WordPart, escape *regexp.Regexp, split bool) {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			list.add(word{text: escape().ReplaceAllString(strings.ReplaceAll(part.Value, "\\\n", ""), "$1")})
+			list.add(word{text: escape.ReplaceAllString(strings.ReplaceAll(part.Value, "\\\n", ""), "$1")})
 		case *syntax.SglQuoted:
 			list.add(word{text: part.Value})
 		case *syntax.DblQuoted:

@@ -88,7 +88,8 @@ func (l *loader) kubeadm(roots []node) {
 		case kind == "JoinConfiguration":
 			unsafe := root.get("discovery", "bootstrapToken", "unsafeSkipCAVerification")
 			if on, _ := unsafe.boolean(); on {
-				l.config.UnpinnedJoin = new(unsafe.word().setting(unsafe.key.Value, OriginFile).Source)
+				at := unsafe.word().setting(unsafe.key.Value, OriginFile).Source
+				l.config.UnpinnedJoin = &at
 			}
 		case root.get("localAPIEndpoint").present() || kind == "InitConfiguration":
 			init = root

@@ -3,15 +3,15 @@ package configparse
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
-var podVariable = lazy.Regexp(`\$\$|\$\([\w.-]+\)`)
+var podVariable = regexp.MustCompile(`\$\$|\$\([\w.-]+\)`)
 
 // manifest reads a file in the kubelet's directory. Its faults matter only if
 // its name says that it should hold etcd or the API server.
@@ -22,13 +22,13 @@ func (l *loader) manifest(doc *document, expected bool) {
 		l.report(*bad)
 	case len(roots) > 0 && roots[0].get("kind").text() == "Pod":
 		l.pod(roots[0])
-	case expected && ofPod().MatchString(doc.path):
+	case expected && ofPod.MatchString(doc.path):
 		l.report(problem(diag.ConfigSyntax, doc.source(1), doc.path+" does not hold a Pod, so the kubelet ignores it",
 			"Restore the manifest; it starts with \"apiVersion: v1\" and \"kind: Pod\"."))
 	}
 }
 
-var ofPod = lazy.Regexp(`/(etcd|kube-apiserver)\.\w+$`)
+var ofPod = regexp.MustCompile(`/(etcd|kube-apiserver)\.\w+$`)
 
 func (l *loader) pod(root node) {
 	spec := root.get("spec")

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
 var (
-	etcdImage      = lazy.Regexp(`etcd`)
-	apiServerImage = lazy.Regexp(`apiserver|hyperkube|kubernetes`)
+	etcdImage      = regexp.MustCompile(`etcd`)
+	apiServerImage = regexp.MustCompile(`apiserver|hyperkube|kubernetes`)
 	keptVariables  = []string{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GRPC_ENFORCE_ALPN_ENABLED", "ETCDCTL_CACERT", "ETCDCTL_CERT", "ETCDCTL_KEY"}
 )
 
@@ -28,7 +28,7 @@ type given struct {
 	origin Origin
 }
 
-func newProgram(name string, inv invocation, image lazy.Pattern) *Program {
+func newProgram(name string, inv invocation, image *regexp.Regexp) *Program {
 	p := &Program{
 		Name: name, Source: inv.source, Settings: map[string]Setting{},
 		Version: imageVersion(inv.image, image), User: inv.user, Dir: inv.dir, Container: inv.container,
@@ -66,7 +66,7 @@ func (l *loader) set(p *Program, flag string, g given) {
 	case strings.Contains(g.value.text, runtimeMark):
 		l.skip(p.Name+" --"+flag, "its value, at %s, is known only on the running system", s.Source)
 	default:
-		at, missing := s.At(""), placeholder().FindString(s.Value)
+		at, missing := s.At(""), placeholder.FindString(s.Value)
 		if redact.SecretName(flag) {
 			at.Text, missing = "", "a placeholder"
 		}
@@ -93,7 +93,7 @@ func (l *loader) stray(p *Program, arg word, after string) {
 	}
 	code, fix := diag.ConfigInvalid, "Delete it, or join it to its flag; a list holds no spaces."
 	switch {
-	case placeholder().MatchString(text):
+	case placeholder.MatchString(text):
 		code, fix = diag.ConfigUnresolved, "Put the real flags in its place, or define the variable; systemd splits $NAME into words but not ${NAME}."
 	case etcdFlags[after].kind == kindBool:
 		fix = fmt.Sprintf("Write --%s=%s: a boolean flag takes its value only after an equals sign.", after, text)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +13,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 )
 
 // The parser recurses on these, so their number bounds its depth.
 const maxShellNesting = 4096
 
-var shellOpener = lazy.Regexp("[({\\[`!|&]|\\b(if|elif|while|until|for|case|time|coproc|function)\\b")
+var shellOpener = regexp.MustCompile("[({\\[`!|&]|\\b(if|elif|while|until|for|case|time|coproc|function)\\b")
 
 // shell follows a script without running it.
 type shell struct {
@@ -66,24 +66,25 @@ func (l *loader) script(script word, doc *document, inv invocation) {
 		command.findings = sh.inv.findings
 		l.run(command)
 	}
-	if len(l.candidates) == before && ofInterest().MatchString(script.text) && (!l.discovering || doc == nil) {
+	if len(l.candidates) == before && ofInterest.MatchString(script.text) && (!l.discovering || doc == nil) {
 		l.config.Findings = append(l.config.Findings, sh.inv.findings[len(inv.findings):]...)
 	}
 }
 
 func (sh *shell) parse() {
 	at := sh.script.source()
-	if len(shellOpener().FindAllStringIndex(sh.script.text, maxShellNesting+1)) > maxShellNesting {
+	if len(shellOpener.FindAllStringIndex(sh.script.text, maxShellNesting+1)) > maxShellNesting {
 		sh.complain(unreadable(at.File, fmt.Errorf("the script has more than the limit of %d brackets, operators and blocks", maxShellNesting)))
 		return
 	}
 	// A template's braces would otherwise split the word that they stand in.
-	text := templateTag().ReplaceAllStringFunc(sh.script.text, func(tag string) string { return strings.ReplaceAll(tag, " ", "") })
+	text := templateTag.ReplaceAllStringFunc(sh.script.text, func(tag string) string { return strings.ReplaceAll(tag, " ", "") })
 	sh.script.text = text
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		reason := "it does not parse"
-		if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
+		var parseErr syntax.ParseError
+		if errors.As(err, &parseErr) {
 			reason = parseErr.Text
 			if sh.doc != nil {
 				at.Line = int(parseErr.Pos.Line())
@@ -114,7 +115,7 @@ func (sh *shell) parse() {
 	}
 }
 
-var templateTag = lazy.Regexp(`\{\{[^{}\n]*\}\}`)
+var templateTag = regexp.MustCompile(`\{\{[^{}\n]*\}\}`)
 
 func (sh *shell) complain(f diag.Finding) {
 	if len(sh.inv.findings) < maxFindingsPerFile {
@@ -184,7 +185,7 @@ func (sh *shell) call(call *syntax.CallExpr, certain bool) {
 		if option := args[len(args)-1].text; option == "allexport" || strings.Contains(args[1].text, "a") {
 			sh.exportAll = strings.HasPrefix(args[1].text, "-")
 		}
-	case len(sh.commands) < maxPrograms && slices.ContainsFunc(args, func(w word) bool { return ofInterest().MatchString(w.text) }):
+	case len(sh.commands) < maxPrograms && slices.ContainsFunc(args, func(w word) bool { return ofInterest.MatchString(w.text) }):
 		command := sh.inv
 		command.args, command.depth = args, sh.inv.depth+1
 		command.env = environment{open: sh.inv.env.open}
@@ -266,7 +267,7 @@ func (sh *shell) parameter(p *syntax.ParamExp) []word {
 	if n, err := strconv.Atoi(name); err == nil && n > 0 && n <= len(sh.inv.args) && p.Exp == nil {
 		return sh.inv.args[n-1 : n]
 	}
-	if p.Index != nil || !variableName().MatchString(name) {
+	if p.Index != nil || !variableName.MatchString(name) {
 		return []word{sh.unknown(p)}
 	}
 	value := sh.locals.get(name)

@@ -2,11 +2,11 @@ package configparse
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/paste"
 )
 
@@ -26,33 +26,33 @@ const (
 
 var signatures = []struct {
 	format  format
-	pattern lazy.Pattern
+	pattern *regexp.Regexp
 }{
-	{formatScript, lazy.Regexp(`\A\s*#!|(?m)^\s*(sudo )?(cat|tee) .*<<`)},
-	{formatObjects, lazy.Regexp(`(?m)(^|[{,])\s*["']?(apiVersion|kind)["']?\s*:`)},
-	{formatUnit, lazy.Regexp(`(?m)^\s*\[(Unit|Service)\]`)},
-	{formatCloud, lazy.Regexp(`(?mi)^\s*\[\s*global\s*\]`)},
+	{formatScript, regexp.MustCompile(`\A\s*#!|(?m)^\s*(sudo )?(cat|tee) .*<<`)},
+	{formatObjects, regexp.MustCompile(`(?m)(^|[{,])\s*["']?(apiVersion|kind)["']?\s*:`)},
+	{formatUnit, regexp.MustCompile(`(?m)^\s*\[(Unit|Service)\]`)},
+	{formatCloud, regexp.MustCompile(`(?mi)^\s*\[\s*global\s*\]`)},
 	{formatOther, composeFile},
-	{formatEtcdYAML, lazy.Regexp(`(?m)(^|[{,])\s*["']?(listen-(client|peer)-urls|advertise-client-urls|initial-(cluster|advertise)[a-z-]*|(client|peer)-transport-security)["']?\s*:`)},
+	{formatEtcdYAML, regexp.MustCompile(`(?m)(^|[{,])\s*["']?(listen-(client|peer)-urls|advertise-client-urls|initial-(cluster|advertise)[a-z-]*|(client|peer)-transport-security)["']?\s*:`)},
 	{formatOther, k3sConfig},
-	{formatEtcdYAML, lazy.Regexp(`(?m)^data-dir\s*:`)},
-	{formatScript, lazy.Regexp(`(?m)^\s*((sudo|exec|nohup|env|\w+=[^\s"']*)[ \t]+)*([^\s=#]*/)?(etcd|kube-apiserver|hyperkube|docker|podman)[ \t]+(-|\\|\$|run|apiserver|kube-apiserver)`)},
-	{formatEnv, lazy.Regexp(`(?m)^[\s#]*(export\s+)?(ETCD_\w+|KUBE_\w+|\w+_(ARGS|OPTS))\s*=`)},
+	{formatEtcdYAML, regexp.MustCompile(`(?m)^data-dir\s*:`)},
+	{formatScript, regexp.MustCompile(`(?m)^\s*((sudo|exec|nohup|env|\w+=[^\s"']*)[ \t]+)*([^\s=#]*/)?(etcd|kube-apiserver|hyperkube|docker|podman)[ \t]+(-|\\|\$|run|apiserver|kube-apiserver)`)},
+	{formatEnv, regexp.MustCompile(`(?m)^[\s#]*(export\s+)?(ETCD_\w+|KUBE_\w+|\w+_(ARGS|OPTS))\s*=`)},
 }
 
 var (
-	composeFile = lazy.Regexp(`(?m)^services\s*:`)
-	helmChart   = lazy.Regexp(`\{\{[^}]*\.(Values|Release|Chart)\b|(?m)^(appVersion|replicaCount)\s*:`)
-	k3sConfig   = lazy.Regexp(`(?m)^["']?(datastore-endpoint|cluster-init|etcd-arg|kube-apiserver-arg|write-kubeconfig-mode|tls-san)\+?["']?\s*:|^K3S_\w+=`)
-	viewCommand = lazy.Regexp(`^(sudo\s+)?(cat|less|more|head|tail|type|systemctl|kubectl|Get-Content)\b|^$`)
+	composeFile = regexp.MustCompile(`(?m)^services\s*:`)
+	helmChart   = regexp.MustCompile(`\{\{[^}]*\.(Values|Release|Chart)\b|(?m)^(appVersion|replicaCount)\s*:`)
+	k3sConfig   = regexp.MustCompile(`(?m)^["']?(datastore-endpoint|cluster-init|etcd-arg|kube-apiserver-arg|write-kubeconfig-mode|tls-san)\+?["']?\s*:|^K3S_\w+=`)
+	viewCommand = regexp.MustCompile(`^(sudo\s+)?(cat|less|more|head|tail|type|systemctl|kubectl|Get-Content)\b|^$`)
 )
 
 func sniff(doc *document) format {
-	if helmChart().MatchString(doc.text) {
+	if helmChart.MatchString(doc.text) {
 		return formatOther
 	}
 	for _, s := range signatures {
-		if !s.pattern().MatchString(doc.text) {
+		if !s.pattern.MatchString(doc.text) {
 			continue
 		}
 		if s.format == formatUnit && strings.HasSuffix(doc.path, ".conf") {
@@ -76,7 +76,7 @@ func dropPrompts(doc *document) {
 	for _, i := range []int{first, last} {
 		if typed, ok := paste.CutPrompt(doc.lines[i]); ok || strings.HasPrefix(typed, "```") {
 			doc.lines[i] = typed
-			if !ok || viewCommand().MatchString(typed) {
+			if !ok || viewCommand.MatchString(typed) {
 				doc.lines[i] = ""
 			}
 			doc.setText(strings.Join(doc.lines, "\n"))
@@ -89,7 +89,7 @@ func isViewPrompt(line string) bool {
 		return false
 	}
 	typed, ok := paste.CutPrompt(line)
-	return ok && viewCommand().MatchString(typed)
+	return ok && viewCommand.MatchString(typed)
 }
 
 func (l *loader) interpret(doc *document) {
@@ -119,11 +119,11 @@ func (l *loader) interpret(doc *document) {
 
 func describeOther(doc *document) string {
 	switch {
-	case composeFile().MatchString(doc.text):
+	case composeFile.MatchString(doc.text):
 		return "a Compose file, and those are out of scope"
-	case helmChart().MatchString(doc.text):
+	case helmChart.MatchString(doc.text):
 		return "part of a Helm chart, and those are out of scope"
-	case k3sConfig().MatchString(doc.text):
+	case k3sConfig.MatchString(doc.text):
 		return "input for k3s or RKE2; k3s is out of scope, and RKE2 is read from its pod manifests"
 	case strings.Contains(doc.text, "-----BEGIN "):
 		return "a certificate or key, not a configuration file"

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 )
 
@@ -27,9 +27,9 @@ type service struct {
 }
 
 var (
-	specifier    = lazy.Regexp(`%[A-Za-z%]`)
-	unitVariable = lazy.Regexp(`\$\$|\$\{\w+\}`)
-	wholeVar     = lazy.Regexp(`^\$\w+$`)
+	specifier    = regexp.MustCompile(`%[A-Za-z%]`)
+	unitVariable = regexp.MustCompile(`\$\$|\$\{\w+\}`)
+	wholeVar     = regexp.MustCompile(`^\$\w+$`)
 )
 
 func (l *loader) isDevice(name string) bool {
@@ -266,7 +266,7 @@ func (s *service) specifiers(text string) string {
 	if instance != "" {
 		known["%i"], known["%I"] = instance, instance
 	}
-	return specifier().ReplaceAllStringFunc(text, func(match string) string {
+	return specifier.ReplaceAllStringFunc(text, func(match string) string {
 		if value, ok := known[match]; ok {
 			return value
 		}
@@ -289,7 +289,7 @@ func (s *service) expand(command word, args []string, env environment) []word {
 			return out
 		case strings.Contains(prefixes, ":"):
 			out = append(out, command.with(arg))
-		case wholeVar().MatchString(arg):
+		case wholeVar.MatchString(arg):
 			if !env.unset(arg[1:]) {
 				out = append(out, splitVariable(env.get(arg[1:]))...)
 			}
@@ -315,9 +315,9 @@ func splitVariable(value word) []word {
 }
 
 // substitute replaces each match in a word, and keeps track of where the parts came from.
-func substitute(w word, pattern lazy.Pattern, value func(match string) word) word {
+func substitute(w word, pattern *regexp.Regexp, value func(match string) word) word {
 	out, done := w.with(""), 0
-	for _, match := range pattern().FindAllStringIndex(w.text, maxArguments) {
+	for _, match := range pattern.FindAllStringIndex(w.text, maxArguments) {
 		out.append(word{text: w.text[done:match[0]]})
 		out.append(value(w.text[match[0]:match[1]]))
 		done = match[1]

@@ -30,9 +30,10 @@ var kubeadmAPIs = flagTable(
 func lostIndentation(cluster node) *diag.Finding {
 	for _, entry := range cluster.entries() {
 		if key := entry.key.Value; key == "external" || key == "local" || key == "extraArgs" || slices.Contains(kubeadmKeys["external"], key) {
-			return new(problem(diag.ConfigSyntax, entry.source(),
+			f := problem(diag.ConfigSyntax, entry.source(),
 				fmt.Sprintf("%s stands at the top level of %s, where kubeadm ignores it; the file may have lost its indentation", key, cluster.doc.path),
-				"Copy the original file again, or indent each key under its parent."))
+				"Copy the original file again, or indent each key under its parent.")
+			return &f
 		}
 	}
 	return nil
@@ -42,7 +43,7 @@ func lostIndentation(cluster node) *diag.Finding {
 func validateKubeadm(cluster node) []diag.Finding {
 	var found []diag.Finding
 	refuse := func(n node, reason, fix string) {
-		if len(found) < maxFindingsPerFile && !placeholder().MatchString(n.text()) {
+		if len(found) < maxFindingsPerFile && !placeholder.MatchString(n.text()) {
 			at := n.source()
 			if place, ok := n.word().place(n.text()); ok && !strings.Contains(reason, "extraArgs") {
 				at = place
@@ -103,7 +104,7 @@ func validateExternal(external node, refuse func(n node, reason, fix string)) {
 		}
 	}
 	endpoints := external.get("endpoints")
-	if len(endpoints.items()) == 0 && !placeholder().MatchString(endpoints.text()) {
+	if len(endpoints.items()) == 0 && !placeholder.MatchString(endpoints.text()) {
 		refuse(external, "etcd.external.endpoints must be a list of at least one URL", "List etcd's client URLs under endpoints, each after a dash.")
 	}
 	for _, endpoint := range endpoints.items() {

@@ -2,12 +2,12 @@ package configparse
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 // Private-use runes travel with a value through quoting, splitting and nested
@@ -24,9 +24,9 @@ const (
 
 var (
 	unmark      = strings.NewReplacer(runtimeMark, "", unsetMark, "")
-	placeholder = lazy.Regexp(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|<[A-Za-z][\w .-]*>|\$\{[^}]*\}|\$\(\w+\)|\$[A-Za-z_]\w*|__[A-Z][A-Z0-9_]*__|@[A-Z][A-Z_]+@|\b(?:CHANGE|REPLACE)_?ME\b`)
-	separator   = lazy.Regexp(`^["']?\s*[=:]?\s*(\\?["'])?`)
-	emptyLine   = lazy.Regexp(`^\s*(-\s+|Environment=)?(""|'')?\s*\\?$`)
+	placeholder = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|<[A-Za-z][\w .-]*>|\$\{[^}]*\}|\$\(\w+\)|\$[A-Za-z_]\w*|__[A-Z][A-Z0-9_]*__|@[A-Z][A-Z_]+@|\b(?:CHANGE|REPLACE)_?ME\b`)
+	separator   = regexp.MustCompile(`^["']?\s*[=:]?\s*(\\?["'])?`)
+	emptyLine   = regexp.MustCompile(`^\s*(-\s+|Environment=)?(""|'')?\s*\\?$`)
 )
 
 // span is the lines of a document that a word came from.
@@ -87,7 +87,7 @@ func (w word) source() diag.Source {
 // setting finds the line that spells key and the word's text.
 func (w word) setting(key string, origin Origin) Setting {
 	s := Setting{Value: unmark.Replace(w.text), Source: w.source(), Origin: origin}
-	s.Unknown = w.marked() || placeholder().MatchString(w.text)
+	s.Unknown = w.marked() || placeholder.MatchString(w.text)
 	if w.search(func(sp span, line string, number int) bool {
 		text := spelling(line, key, s.Value)
 		if text == "" && sp.variable != "" {
@@ -95,7 +95,7 @@ func (w word) setting(key string, origin Origin) Setting {
 		}
 		if text != "" {
 			s.Source = diag.Source{File: sp.doc.path, Line: number, Text: text}
-			s.Alone = indexWord(text, key) == 0 && emptyLine().MatchString(strings.Replace(line, text, "", 1))
+			s.Alone = indexWord(text, key) == 0 && emptyLine.MatchString(strings.Replace(line, text, "", 1))
 		}
 		return text != ""
 	}) {
@@ -153,7 +153,7 @@ func spelling(line, key, value string) string {
 		return ""
 	}
 	rest := line[start+len(key):]
-	between := separator().FindStringSubmatch(rest)
+	between := separator.FindStringSubmatch(rest)
 	after, ok := strings.CutPrefix(rest[len(between[0]):], value)
 	if !ok && value == "true" && !strings.ContainsAny(between[0], "=:") {
 		return key

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	yamlErrorLine = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
-	dashLine      = lazy.Regexp(`^\s*([—–]+-?|-[—–]|--)\s*$`)
+	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	dashLine      = regexp.MustCompile(`^\s*([—–]+-?|-[—–]|--)\s*$`)
 )
 
 // node is a YAML value that may be absent. All its methods work on an absent one.
@@ -45,10 +45,12 @@ func parseYAML(doc *document) ([]node, *diag.Finding) {
 			return roots, nil
 		}
 		if err != nil {
-			return nil, new(yamlSyntax(doc, err))
+			f := yamlSyntax(doc, err)
+			return nil, &f
 		}
 		if !withinLimits(&root, 0, &budget) {
-			return nil, new(unreadable(doc.path, fmt.Errorf("its YAML is past the limit of %d levels, or of %d values with aliases expanded", maxYAMLDepth, maxYAMLNodes)))
+			f := unreadable(doc.path, fmt.Errorf("its YAML is past the limit of %d levels, or of %d values with aliases expanded", maxYAMLDepth, maxYAMLNodes))
+			return nil, &f
 		}
 		if len(roots) > 0 {
 			roots[len(roots)-1].end = root.Line
@@ -71,7 +73,7 @@ func withinLimits(n *yaml.Node, depth int, budget *int) bool {
 
 func yamlSyntax(doc *document, err error) diag.Finding {
 	reason, line := err.Error(), 1
-	if match := yamlErrorLine().FindStringSubmatch(reason); match != nil {
+	if match := yamlErrorLine.FindStringSubmatch(reason); match != nil {
 		reason = reason[len(match[0]):]
 		line, _ = strconv.Atoi(match[1])
 	}
@@ -84,9 +86,9 @@ func yamlSyntax(doc *document, err error) diag.Finding {
 		return i >= 0
 	}
 	switch {
-	case first(dashLine().MatchString):
+	case first(dashLine.MatchString):
 		reason, fix = "a stray dash stands where \"---\" should separate documents, as happens in a web form", "Copy the original file again, with its \"---\" lines and its indentation."
-	case first(func(line string) bool { return strings.Contains(line, "{%") || templateTag().MatchString(line) }):
+	case first(func(line string) bool { return strings.Contains(line, "{%") || templateTag.MatchString(line) }):
 		return problem(diag.ConfigUnresolved, at, doc.path+" is a template that was not rendered", "Render the template, and check the result.")
 	case first(func(line string) bool { return strings.Contains(line, "\u00a0") }):
 		reason, fix = "a non-breaking space stands where a space should, as happens on a web page", "Replace each non-breaking space (U+00A0) with a space."
@@ -163,7 +165,7 @@ func (n node) text() string {
 		return unmark.Replace(n.Value)
 	case n.is(yaml.MappingNode) && n.Style == yaml.FlowStyle && n.Line >= 1 && n.Line <= len(n.doc.lines):
 		// An unquoted {{ tag }} parses as a mapping.
-		return templateTag().FindString(n.doc.lines[n.Line-1])
+		return templateTag.FindString(n.doc.lines[n.Line-1])
 	}
 	return ""
 }
@@ -202,7 +204,7 @@ func (n node) boolean() (value, ok bool) {
 // isString reports whether a reader that wants a string would get one.
 func (n node) isString() bool {
 	_, isBool := n.boolean()
-	return !n.present() || n.Tag == "!!str" && !isBool || templateTag().MatchString(n.text())
+	return !n.present() || n.Tag == "!!str" && !isBool || templateTag.MatchString(n.text())
 }
 
 // objects reads a file of Kubernetes objects that the user named.

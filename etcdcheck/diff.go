@@ -6,12 +6,12 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
@@ -58,10 +58,10 @@ func (r *Report) WriteDiff(w io.Writer, root string) error {
 
 func holdsSecret(line string) bool {
 	plain := strings.NewReplacer("\t", " ", "\ufeff", "").Replace(strings.TrimRight(line, "\r\n"))
-	return redact.Line(plain) != plain || secretFlag().MatchString(plain)
+	return redact.Line(plain) != plain || secretFlag.MatchString(plain)
 }
 
-var secretFlag = lazy.Regexp(`(?i)(passw\w*|secret|token|discovery|discovery-user)["']?[ =:]`)
+var secretFlag = regexp.MustCompile(`(?i)(passw\w*|secret|token|discovery|discovery-user)["']?[ =:]`)
 
 // patchName resolves symlinks, which patch refuses to follow.
 func patchName(side string, tree nodefs.FS, name string) string {

@@ -23,7 +23,8 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(report.Verdict)
-	if failure, ok := errors.AsType[*etcdcheck.Error](report.Err()); ok {
+	var failure *etcdcheck.Error
+	if errors.As(report.Err(), &failure) {
 		fmt.Println(failure.Findings[0])
 	}
 	// Output:

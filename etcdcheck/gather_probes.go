@@ -10,6 +10,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
@@ -43,7 +44,7 @@ type jobKey struct {
 type prober struct {
 	*gatherer
 	ctx  context.Context //nolint:containedctx // it lives for one Gather, and every job shares its deadline
-	wg   sync.WaitGroup
+	wg   task.Group
 	mu   sync.Mutex
 	jobs map[jobKey]*job
 	list []*job

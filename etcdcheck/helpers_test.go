@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/checktest"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/tlsutil"
 )
 
@@ -93,7 +93,7 @@ func serve(t *testing.T, address string, handle func(context.Context, net.Conn))
 	t.Helper()
 	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", address)
 	require.NoError(t, err)
-	var handlers sync.WaitGroup
+	var handlers task.Group
 	handlers.Go(func() {
 		for {
 			conn, err := listener.Accept()
@@ -135,7 +135,7 @@ func forwardTo(url string, delay time.Duration) func(context.Context, net.Conn) 
 				}
 			}
 		}
-		var back sync.WaitGroup
+		var back task.Group
 		back.Go(func() { pump(client, server, delay) })
 		pump(server, client, 0)
 		back.Wait()

@@ -99,7 +99,8 @@ func newJudge(o *Observation, opts Options, nodes []*judge) *judge {
 	}
 	known = append(known, make([]memberFacts, max(0, len(cfg.Etcd)-len(known)))...)
 	if cfg.APIServer != nil {
-		j.api = new(*cfg.APIServer)
+		api := *cfg.APIServer
+		j.api = &api
 		j.api.Version = cmp.Or(opts.KubernetesVersion, j.api.Version)
 	}
 	for _, p := range o.facts.Probes {
@@ -110,7 +111,8 @@ func newJudge(o *Observation, opts Options, nodes []*judge) *judge {
 	j.clusters, j.members = topology(&cfg), make([]*member, len(cfg.Etcd))
 	for _, c := range j.clusters {
 		for _, i := range c.members {
-			m := &member{Program: new(*cfg.Etcd[i]), memberFacts: known[i], index: i, cluster: c}
+			program := *cfg.Etcd[i]
+			m := &member{Program: &program, memberFacts: known[i], index: i, cluster: c}
 			m.client = j.clientProbe(m)
 			m.standby, m.Version = j.isStandby(m), j.versionOf(m)
 			j.members[i] = m

@@ -2,6 +2,7 @@ package etcdcheck
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
@@ -81,16 +81,16 @@ func firstText(f diag.Finding) string {
 }
 
 var (
-	aboutConnections = lazy.Regexp(`(?i)urls|file|allowed`)
-	aboutListening   = lazy.Regexp(`(?i)listen|is not loaded`)
+	aboutConnections = regexp.MustCompile(`(?i)urls|file|allowed`)
+	aboutListening   = regexp.MustCompile(`(?i)listen|is not loaded`)
 )
 
 // blameIgnored makes an ignored address or certificate the cause, once a fault shows that it mattered.
 func (j *judge) blameIgnored() {
 	for _, n := range j.notes {
-		mattered := n.Severity == diag.Warning && n.Cluster != "" && aboutConnections().MatchString(firstText(n.Finding))
+		mattered := n.Severity == diag.Warning && n.Cluster != "" && aboutConnections.MatchString(firstText(n.Finding))
 		// A leftover or a misspelt variable counts only if etcd is left listening where it does by default.
-		mattered = mattered || n.Severity == diag.Info && aboutListening().MatchString(n.Summary) &&
+		mattered = mattered || n.Severity == diag.Info && aboutListening.MatchString(n.Summary) &&
 			slices.ContainsFunc(j.members, func(m *member) bool { return m.Get("listen-client-urls").Origin == configparse.OriginDefault })
 		if n.Code != diag.ConfigIgnored || !mattered {
 			continue

@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -32,6 +31,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/transcript"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 )
 
 func TestACheckChangesNothing(t *testing.T) {
@@ -267,7 +267,7 @@ func TestAnElectionIsNoFault(t *testing.T) {
 			}
 		}
 		cfg := c.Config()
-		var restart sync.WaitGroup
+		var restart task.Group
 		var done atomic.Bool
 		restart.Go(func() {
 			defer done.Store(true)
@@ -298,7 +298,7 @@ func TestAThousandRunsLeaveNothingBehind(t *testing.T) {
 	}
 	known, open := goleak.IgnoreCurrent(), descriptors()
 
-	var workers sync.WaitGroup
+	var workers task.Group
 	for worker := range 4 {
 		workers.Go(func() {
 			for i := range 250 {

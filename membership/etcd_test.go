@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/checktest"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
@@ -86,7 +86,7 @@ func carryOut(t *testing.T, c *etcdtest.Cluster, plan membership.Plan) {
 // together runs subtests at once whatever -parallel says, since they mostly wait for etcd's five-second rule.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
 	t.Helper()
-	var all sync.WaitGroup
+	var all task.Group
 	for name, test := range tests {
 		all.Go(func() { t.Run(name, test) })
 	}

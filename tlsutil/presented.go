@@ -6,12 +6,12 @@ import (
 	"crypto/x509"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
@@ -29,8 +29,8 @@ type presented struct {
 }
 
 var (
-	intermediateName = lazy.Regexp(`(?i)intermediate|issuing|\bsub-? ?ca\b`)
-	kubeadmCert      = lazy.Regexp(`^/etc/kubernetes/(?:pki|ssl)/(apiserver-etcd-client|etcd/(?:server|peer|healthcheck-client))\.crt$`)
+	intermediateName = regexp.MustCompile(`(?i)intermediate|issuing|\bsub-? ?ca\b`)
+	kubeadmCert      = regexp.MustCompile(`^/etc/kubernetes/(?:pki|ssl)/(apiserver-etcd-client|etcd/(?:server|peer|healthcheck-client))\.crt$`)
 )
 
 func (p presented) holder(cert *x509.Certificate) File {
@@ -99,7 +99,7 @@ func (e *explanation) judge(p presented, roots []*x509.Certificate) (route []*x5
 
 func (e *explanation) dates(p presented, cert *x509.Certificate) {
 	renew := fmt.Sprintf("Renew %s.", p.describe(cert))
-	if match := kubeadmCert().FindStringSubmatch(p.holder(cert).Path); match != nil && cert == p.chain[0] {
+	if match := kubeadmCert.FindStringSubmatch(p.holder(cert).Path); match != nil && cert == p.chain[0] {
 		renew = fmt.Sprintf("Renew %s. If kubeadm holds its CA:\nkubeadm certs renew %s", p.describe(cert), strings.ReplaceAll(match[1], "/", "-"))
 	}
 	const layout = "2006-01-02 15:04 UTC"
@@ -166,7 +166,7 @@ func (e *explanation) untrusted(p presented, route, roots []*x509.Certificate, c
 		summary = fmt.Sprintf("%s, but %s is self-signed", trusts, p.describe(leaf))
 	case !selfSigned(top) && !matched && p.ca.Path != "":
 		summary += ": either the CA is another, or that issuer is an intermediate that is not sent"
-		if intermediateName().MatchString(top.Issuer.CommonName) {
+		if intermediateName.MatchString(top.Issuer.CommonName) {
 			code, subject = diag.TLSChainIncomplete, p.subject(leaf)
 			fix = fmt.Sprintf("Append the certificate of %s to %s. If %s is not its root, correct %s.", quoteName(top.Issuer), p.describe(leaf), p.ca.Path, p.ca.Flag)
 		}

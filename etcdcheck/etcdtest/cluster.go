@@ -19,12 +19,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/internal/certs"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 )
 
 // patience bounds every wait, so that a broken test fails rather than hangs.
@@ -154,7 +154,7 @@ func retry(ctx context.Context, attempt func() error) error {
 // Close stops all members and removes their files.
 func (c *Cluster) Close() error {
 	// Stopping all servers first spares each the handing over of leadership, and the wait for its peers' streams.
-	var stopping sync.WaitGroup
+	var stopping task.Group
 	for _, m := range c.Members {
 		if m.etcd != nil {
 			m.etcd.Server.HardStop()

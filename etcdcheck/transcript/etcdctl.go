@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
@@ -21,31 +21,31 @@ const (
 )
 
 var (
-	wholeID      = lazy.Regexp(`^` + idPattern + `$`)
-	v2Member     = lazy.Regexp(`^(` + idPattern + `)(?:\[unstarted\])?:\s+(?:name=(.*?)\s+)?peerURLs=(\S*)(?:\s+clientURLs=(\S*))?`)
-	v2Health     = lazy.Regexp(`^member (` + idPattern + `) is (healthy|unhealthy|unreachable): (?:got \w+ result from (\S+)|\[([^\] ]*))?`)
-	v3Health     = lazy.Regexp(`^(\S+:\d+) is (healthy|unhealthy): (.*)`)
-	failedStatus = lazy.Regexp(`^Failed to get the status of endpoint (\S+) \((.*)\)`)
-	version      = lazy.Regexp(`^\d+\.\d+\.\d+`)
+	wholeID      = regexp.MustCompile(`^` + idPattern + `$`)
+	v2Member     = regexp.MustCompile(`^(` + idPattern + `)(?:\[unstarted\])?:\s+(?:name=(.*?)\s+)?peerURLs=(\S*)(?:\s+clientURLs=(\S*))?`)
+	v2Health     = regexp.MustCompile(`^member (` + idPattern + `) is (healthy|unhealthy|unreachable): (?:got \w+ result from (\S+)|\[([^\] ]*))?`)
+	v3Health     = regexp.MustCompile(`^(\S+:\d+) is (healthy|unhealthy): (.*)`)
+	failedStatus = regexp.MustCompile(`^Failed to get the status of endpoint (\S+) \((.*)\)`)
+	version      = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 )
 
 // etcdctl reads one line of text output, and reports whether it was one.
 func (r *reader) etcdctl(line string) bool {
-	if match := v2Member().FindStringSubmatch(line); match != nil {
+	if match := v2Member.FindStringSubmatch(line); match != nil {
 		r.member(membership.Member{ID: toID(match[1]), Name: clean(match[2]), PeerURLs: urls(match[3]), ClientURLs: urls(match[4])})
 		return true
 	}
-	if match := v2Health().FindStringSubmatch(line); match != nil {
+	if match := v2Health.FindStringSubmatch(line); match != nil {
 		view := membership.View{URL: clean(match[3] + match[4]), ID: toID(match[1]), Error: "is " + match[2]}
 		view.Health = map[string]membership.Health{"healthy": membership.Healthy, "unhealthy": membership.Stalled, "unreachable": membership.Down}[match[2]]
 		r.view(view)
 		return true
 	}
-	if match := v3Health().FindStringSubmatch(line); match != nil {
+	if match := v3Health.FindStringSubmatch(line); match != nil {
 		r.health(match[1], match[2] == "healthy", match[3])
 		return true
 	}
-	if match := failedStatus().FindStringSubmatch(line); match != nil {
+	if match := failedStatus.FindStringSubmatch(line); match != nil {
 		r.health(match[1], false, match[2])
 		return true
 	}
@@ -65,9 +65,9 @@ func (r *reader) row(line string) bool {
 	}
 	isEndpoint := address.Of(fields[0]).Port != ""
 	switch {
-	case len(fields) >= 5 && wholeID().MatchString(fields[0]) && (fields[1] == "started" || fields[1] == "unstarted"):
+	case len(fields) >= 5 && wholeID.MatchString(fields[0]) && (fields[1] == "started" || fields[1] == "unstarted"):
 		r.member(membership.Member{ID: toID(fields[0]), Name: clean(fields[2]), PeerURLs: urls(fields[3]), ClientURLs: urls(fields[4]), Learner: len(fields) > 5 && fields[5] == "true"})
-	case len(fields) >= 7 && isEndpoint && wholeID().MatchString(fields[1]) && version().MatchString(fields[2]):
+	case len(fields) >= 7 && isEndpoint && wholeID.MatchString(fields[1]) && version.MatchString(fields[2]):
 		r.statusRow(fields)
 	case len(fields) >= 3 && isEndpoint && (fields[1] == "true" || fields[1] == "false"):
 		r.health(fields[0], fields[1] == "true", strings.Join(fields[3:], " "))

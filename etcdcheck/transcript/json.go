@@ -2,16 +2,16 @@ package transcript
 
 import (
 	"encoding/json"
+	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 const maxJSON = 1 << 20
 
-var jsonKey = lazy.Regexp(`^[\[{\s]*"(header|Endpoint|endpoint|members)"\s*:`)
+var jsonKey = regexp.MustCompile(`^[\[{\s]*"(header|Endpoint|endpoint|members)"\s*:`)
 
 // jsonBuffer collects output that jq has spread over many lines.
 type jsonBuffer struct {
@@ -23,7 +23,7 @@ type jsonBuffer struct {
 type jsonID membership.ID
 
 func (id *jsonID) UnmarshalJSON(data []byte) error {
-	if text := strings.Trim(string(data), `"`); text != string(data) && wholeID().MatchString(text) {
+	if text := strings.Trim(string(data), `"`); text != string(data) && wholeID.MatchString(text) {
 		*id = jsonID(toID(text))
 	} else if n, err := strconv.ParseUint(text, 10, 64); err == nil {
 		*id = jsonID(membership.FormatID(n))
@@ -63,7 +63,7 @@ type jsonEndpoint struct {
 // jsonOutput takes a line of -w json output, and reports whether it was one.
 func (r *reader) jsonOutput(line string) bool {
 	buffer := &r.json
-	if len(buffer.text) == 0 && line != "{" && line != "[" && line != "[{" && !jsonKey().MatchString(line) {
+	if len(buffer.text) == 0 && line != "{" && line != "[" && line != "[{" && !jsonKey.MatchString(line) {
 		return false
 	}
 	buffer.text = append(buffer.text, line...)

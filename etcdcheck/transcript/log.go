@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
@@ -26,12 +26,12 @@ type hit struct {
 }
 
 var (
-	loggedVariable = lazy.Regexp(`environment variable (ETCD_\w+)=(.*)|"variable-name":"(ETCD_\w+)","variable-value":"([^"]*)"`)
-	loggedVersion  = lazy.Regexp(`(?:etcd Version: |"etcd-version":"|starting server\.\.\. \[version: )(\d+\.\d+\.\d+)`)
-	loggedField    = lazy.Regexp(`"(name|data-dir|listen-(?:client|peer)-urls|advertise-client-urls|initial-advertise-peer-urls|initial-cluster(?:-state)?)":(\[[^\]]*(?:\][^\]]*"[^\]]*)??\]|"[^"]*")[,}]`)
-	loggedRestart  = lazy.Regexp(`restarting member \S+ in cluster (` + idPattern + `)|"msg":"restarting local member","cluster-id":"(\w+)"`)
-	loggedCluster  = lazy.Regexp(`\{ClusterID:(` + idPattern + `) `)
-	loggedMember   = lazy.Regexp(`\{ID:(` + idPattern + `) RaftAttributes:\{PeerURLs:\[(.*?)\](?: IsLearner:(\w+))?\} Attributes:\{Name:(\S*) ClientURLs:\[(.*?)\]\}`)
+	loggedVariable = regexp.MustCompile(`environment variable (ETCD_\w+)=(.*)|"variable-name":"(ETCD_\w+)","variable-value":"([^"]*)"`)
+	loggedVersion  = regexp.MustCompile(`(?:etcd Version: |"etcd-version":"|starting server\.\.\. \[version: )(\d+\.\d+\.\d+)`)
+	loggedField    = regexp.MustCompile(`"(name|data-dir|listen-(?:client|peer)-urls|advertise-client-urls|initial-advertise-peer-urls|initial-cluster(?:-state)?)":(\[[^\]]*(?:\][^\]]*"[^\]]*)??\]|"[^"]*")[,}]`)
+	loggedRestart  = regexp.MustCompile(`restarting member \S+ in cluster (` + idPattern + `)|"msg":"restarting local member","cluster-id":"(\w+)"`)
+	loggedCluster  = regexp.MustCompile(`\{ClusterID:(` + idPattern + `) `)
+	loggedMember   = regexp.MustCompile(`\{ID:(` + idPattern + `) RaftAttributes:\{PeerURLs:\[(.*?)\](?: IsLearner:(\w+))?\} Attributes:\{Name:(\S*) ClientURLs:\[(.*?)\]\}`)
 )
 
 // statements are lines that tell something without being a fault.
@@ -65,7 +65,7 @@ func (r *reader) logged(line []byte) bool {
 	}
 	m := findMessage(line, found)
 	// etcdctl's own failures are views, not log messages.
-	if m == nil || !isPlainLog(line) && ((&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey().Match(line)) {
+	if m == nil || !isPlainLog(line) && ((&reader{}).etcdctl(strings.TrimSpace(string(line))) || jsonKey.Match(line)) {
 		return false
 	}
 	h := r.hits[m]
@@ -99,17 +99,17 @@ func (r *reader) set(flag, value string) {
 }
 
 func (r *reader) variable(line string) {
-	if match := loggedVariable().FindStringSubmatch(line); match != nil {
+	if match := loggedVariable.FindStringSubmatch(line); match != nil {
 		name := strings.TrimPrefix(match[1]+match[3], "ETCD_")
 		r.set(strings.ToLower(strings.ReplaceAll(name, "_", "-")), strings.TrimSpace(match[2]+match[4]))
 	}
 }
 
 func (r *reader) started(line string) {
-	if match := loggedVersion().FindStringSubmatch(line); match != nil {
+	if match := loggedVersion.FindStringSubmatch(line); match != nil {
 		r.program().Version = match[1]
 	}
-	for _, match := range loggedField().FindAllStringSubmatch(line, 16) {
+	for _, match := range loggedField.FindAllStringSubmatch(line, 16) {
 		value := match[2]
 		if strings.HasPrefix(value, "[") {
 			value = value[1 : len(value)-1]
@@ -119,7 +119,7 @@ func (r *reader) started(line string) {
 }
 
 func (r *reader) restart(line string) {
-	if match := loggedRestart().FindStringSubmatch(line); match != nil {
+	if match := loggedRestart.FindStringSubmatch(line); match != nil {
 		r.restarted = match[1] + match[2]
 	}
 }
@@ -131,12 +131,12 @@ func (r *reader) cured(by lifetime) {
 
 // members reads the list that etcd prints when it cannot join.
 func (r *reader) members(line string, at int) (labels []string) {
-	cluster := loggedCluster().FindStringSubmatch(line)
+	cluster := loggedCluster.FindStringSubmatch(line)
 	if cluster == nil {
 		return nil
 	}
 	r.line = at
-	for _, m := range loggedMember().FindAllStringSubmatch(line, maxViews) {
+	for _, m := range loggedMember.FindAllStringSubmatch(line, maxViews) {
 		r.member(membership.Member{ID: toID(m[1]), PeerURLs: urls(m[2]), Learner: m[3] == "true", Name: clean(m[4]), ClientURLs: urls(m[5])})
 		labels = append(labels, clean(m[1]+" at "+m[2]))
 	}
@@ -161,11 +161,11 @@ func (r *reader) logFindings() {
 			f.Summary = link + ": " + f.Summary
 		}
 		// etcd logs every client that it turns away, and does not say whether it was the API server.
-		if rejected().MatchString(text) && !peerContext().MatchString(text) {
+		if rejected.MatchString(text) && !peerContext.MatchString(text) {
 			f.Severity = diag.Warning
 		}
 		if m.detail != nil {
-			if match := m.detail().FindStringSubmatch(text); match != nil {
+			if match := m.detail.FindStringSubmatch(text); match != nil {
 				f.Summary += " (" + clean(match[len(match)-1]) + ")"
 			}
 		}
@@ -184,19 +184,19 @@ func (r *reader) logFindings() {
 }
 
 var clusterIDs = []struct {
-	pattern       lazy.Pattern
+	pattern       *regexp.Regexp
 	local, remote int
 }{
-	{lazy.Regexp(`(?:remote|peer)\[[^\]]*\]=(` + idPattern + `), local=(` + idPattern + `)`), 2, 1},
-	{lazy.Regexp(`\(got (` + idPattern + `) want (` + idPattern + `)\)`), 2, 1},
-	{lazy.Regexp(`"local-member-cluster-id":"([^"]+)".*"remote-peer-cluster-id":"([^"]+)"`), 1, 2},
-	{lazy.Regexp(`"remote-peer-cluster-id":"([^"]+)".*"local-member-cluster-id":"([^"]+)"`), 2, 1},
+	{regexp.MustCompile(`(?:remote|peer)\[[^\]]*\]=(` + idPattern + `), local=(` + idPattern + `)`), 2, 1},
+	{regexp.MustCompile(`\(got (` + idPattern + `) want (` + idPattern + `)\)`), 2, 1},
+	{regexp.MustCompile(`"local-member-cluster-id":"([^"]+)".*"remote-peer-cluster-id":"([^"]+)"`), 1, 2},
+	{regexp.MustCompile(`"remote-peer-cluster-id":"([^"]+)".*"local-member-cluster-id":"([^"]+)"`), 2, 1},
 }
 
 // mismatch names the two clusters. Both sides log the message, so the log alone cannot always tell which is stale.
 func (r *reader) mismatch(f *diag.Finding, text string) {
 	for _, ids := range clusterIDs {
-		if match := ids.pattern().FindStringSubmatch(text); match != nil {
+		if match := ids.pattern.FindStringSubmatch(text); match != nil {
 			local, remote := clean(match[ids.local]), clean(match[ids.remote])
 			f.Summary = fmt.Sprintf("this member is in cluster %s and its peer in cluster %s: one of them has the data dir of another cluster, or was started with another initial-cluster or token", local, remote)
 			if r.restarted == local {
@@ -218,9 +218,9 @@ func excerpt(line, needle string) string {
 
 func linkOf(line string) string {
 	switch {
-	case cloudContext().MatchString(line):
+	case cloudContext.MatchString(line):
 		return words.LinkCloud
-	case peerContext().MatchString(line):
+	case peerContext.MatchString(line):
 		return words.LinkPeer
 	}
 	return words.LinkAPIServer

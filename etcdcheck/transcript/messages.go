@@ -2,11 +2,11 @@ package transcript
 
 import (
 	"encoding/binary"
+	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 // lifetime says which later lines show a fault to be over. Zero means none does.
@@ -23,9 +23,9 @@ const (
 type message struct {
 	needle string
 	// context must match too, where other programs log the same words about other things.
-	context lazy.Pattern
+	context *regexp.Regexp
 	// detail picks the part of the line that the summary repeats.
-	detail       lazy.Pattern
+	detail       *regexp.Regexp
 	code         diag.Code
 	severity     diag.Severity // the default is an error
 	lasts        lifetime
@@ -33,18 +33,18 @@ type message struct {
 }
 
 var (
-	cloudContext = lazy.Regexp(`(?i)openstack|cloud provider|/auth/tokens|keystone`)
-	peerContext  = lazy.Regexp(`rafthttp|peer endpoint|remote-peer|for peer|prober|/members|:2380`)
+	cloudContext = regexp.MustCompile(`(?i)openstack|cloud provider|/auth/tokens|keystone`)
+	peerContext  = regexp.MustCompile(`rafthttp|peer endpoint|remote-peer|for peer|prober|/members|:2380`)
 	// A kubelet or an API server logs the same TLS errors about webhooks and nodes, which are not etcd's.
-	tlsContext    = lazy.Regexp(`(?i)openstack|cloud provider|/auth/tokens|keystone|grpc: |etcd|rafthttp|rejected connection|prober detected|:23(79|80)`)
-	clientContext = lazy.Regexp(`grpc: .*:(2379|2383|400[12])|etcd-client|clientv3|etcd-endpoints`)
-	etcdContext   = lazy.Regexp(`etcd|embed|listen tcp \S+:(23[78]\d|400[12])`)
-	rejected      = lazy.Regexp(`rejected connection`)
+	tlsContext    = regexp.MustCompile(`(?i)openstack|cloud provider|/auth/tokens|keystone|grpc: |etcd|rafthttp|rejected connection|prober detected|:23(79|80)`)
+	clientContext = regexp.MustCompile(`grpc: .*:(2379|2383|400[12])|etcd-client|clientv3|etcd-endpoints`)
+	etcdContext   = regexp.MustCompile(`etcd|embed|listen tcp \S+:(23[78]\d|400[12])`)
+	rejected      = regexp.MustCompile(`rejected connection`)
 
-	url      = lazy.Regexp(`(?:https?://|Addr: ")([^\s"\\]+)`)
-	dialled  = lazy.Regexp(`dial tcp:? (\S+?):? `)
-	listened = lazy.Regexp(`listen tcp (\S+): `)
-	x509Text = lazy.Regexp(`x509: ([^"]{1,200})`)
+	url      = regexp.MustCompile(`(?:https?://|Addr: ")([^\s"\\]+)`)
+	dialled  = regexp.MustCompile(`dial tcp:? (\S+?):? `)
+	listened = regexp.MustCompile(`listen tcp (\S+): `)
+	x509Text = regexp.MustCompile(`x509: ([^"]{1,200})`)
 )
 
 const (
@@ -61,9 +61,9 @@ const (
 
 var messages = []*message{
 	// etcd refuses to start.
-	{needle: "flag provided but not defined", detail: lazy.Regexp(`defined: (\S+)`), code: diag.ConfigFlagUnsupported, lasts: untilReady, summary: "etcd exits on a flag that its version lacks", fix: "Delete or rename the flag."},
-	{needle: "unknown flag: --etcd", detail: lazy.Regexp(`flag: ([\w-]+)`), code: diag.ConfigFlagUnsupported, summary: "kube-apiserver exits on a flag that its version lacks", fix: "Delete or rename the flag."},
-	{needle: "conflicting environment variable", detail: lazy.Regexp(`ETCD_\w+`), code: diag.ConfigConflict, lasts: untilReady, summary: "etcd exits because a setting is both a flag and a variable", fix: "Delete either the flag or the variable."},
+	{needle: "flag provided but not defined", detail: regexp.MustCompile(`defined: (\S+)`), code: diag.ConfigFlagUnsupported, lasts: untilReady, summary: "etcd exits on a flag that its version lacks", fix: "Delete or rename the flag."},
+	{needle: "unknown flag: --etcd", detail: regexp.MustCompile(`flag: ([\w-]+)`), code: diag.ConfigFlagUnsupported, summary: "kube-apiserver exits on a flag that its version lacks", fix: "Delete or rename the flag."},
+	{needle: "conflicting environment variable", detail: regexp.MustCompile(`ETCD_\w+`), code: diag.ConfigConflict, lasts: untilReady, summary: "etcd exits because a setting is both a flag and a variable", fix: "Delete either the flag or the variable."},
 	{needle: "is not a valid flag", code: diag.ConfigInvalid, lasts: untilReady, summary: "etcd exits on an argument that is not a flag", fix: "Join each boolean flag to its value with an equals sign, and delete spaces inside lists."},
 	{needle: "couldn't find local name", code: diag.ConfigInvalid, lasts: untilReady, summary: "etcd's name is not in initial-cluster", fix: fixInitial},
 	{needle: "but missing from --initial", code: diag.ConfigInvalid, lasts: untilReady, summary: "initial-cluster and initial-advertise-peer-urls disagree", fix: fixInitial},
@@ -77,7 +77,7 @@ var messages = []*message{
 	{needle: "failed to recover v3 backend", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
 	{needle: "freepages: failed to get all reachable pages", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
 	{needle: "walpb: crc mismatch", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
-	{needle: "process manifest file", context: lazy.Regexp(`etcd|kube-apiserver`), detail: lazy.Regexp(`/[\w/.-]*manifests/[\w.-]+`), code: diag.ConfigSyntax, summary: "the kubelet refuses a manifest", fix: "Run this check on the manifest, which names the line."},
+	{needle: "process manifest file", context: regexp.MustCompile(`etcd|kube-apiserver`), detail: regexp.MustCompile(`/[\w/.-]*manifests/[\w.-]+`), code: diag.ConfigSyntax, summary: "the kubelet refuses a manifest", fix: "Run this check on the manifest, which names the line."},
 	// Joining.
 	{needle: "member count is unequal", code: diag.MemberCountMismatch, lasts: untilReady, summary: "initial-cluster and the running cluster differ in their number of members", fix: fixJoin},
 	{needle: "error validating peerURLs", code: diag.MemberPeerURLMismatch, lasts: untilReady, summary: "initial-cluster does not match the peer URLs of the running cluster", fix: fixJoin},
@@ -89,10 +89,10 @@ var messages = []*message{
 	{needle: "cannot fetch cluster info from peer urls", code: diag.MemberUnreachable, lasts: untilReady, summary: "no peer in initial-cluster answers the joining member", fix: "Check that the other members run, and that their peer ports and certificates admit this node."},
 	// Certificates.
 	{needle: "incompatible key usage", context: tlsContext, code: diag.TLSKeyUsage, summary: "a certificate lacks serverAuth or clientAuth", fix: "Issue client certificates with clientAuth, server ones with serverAuth, and peer ones with both."},
-	{needle: "has expired or is not yet valid", context: lazy.Regexp(`(etcd|grpc: |rejected|openstack).* is before `), detail: x509Text, code: diag.TLSNotYetValid, summary: "a certificate is not yet valid", fix: "Correct the clock, or issue the certificate again."},
+	{needle: "has expired or is not yet valid", context: regexp.MustCompile(`(etcd|grpc: |rejected|openstack).* is before `), detail: x509Text, code: diag.TLSNotYetValid, summary: "a certificate is not yet valid", fix: "Correct the clock, or issue the certificate again."},
 	{needle: "has expired or is not yet valid", context: tlsContext, detail: x509Text, code: diag.TLSExpired, summary: "a certificate has expired", fix: "Renew the certificate."},
 	{needle: "signed by unknown authority", context: rejected, code: diag.TLSClientUntrusted, summary: "etcd does not trust the issuer of a client's certificate", fix: fixClient},
-	{needle: "signed by unknown authority", context: cloudContext, detail: lazy.Regexp(`https://[^\s"\\]+`), code: diag.TLSServerUntrusted, summary: "its certificate is signed by a CA that the provider does not trust", fix: "Set ca-file in the [Global] section of the cloud config to the CA of the identity service; a copy on the node does nothing until ca-file names it."},
+	{needle: "signed by unknown authority", context: cloudContext, detail: regexp.MustCompile(`https://[^\s"\\]+`), code: diag.TLSServerUntrusted, summary: "its certificate is signed by a CA that the provider does not trust", fix: "Set ca-file in the [Global] section of the cloud config to the CA of the identity service; a copy on the node does nothing until ca-file names it."},
 	{needle: "signed by unknown authority", context: tlsContext, detail: url, code: diag.TLSServerUntrusted, summary: "the server's certificate is signed by a CA that the client does not trust", fix: "Set the client's CA file to the CA that signed etcd's certificate."},
 	{needle: "x509: certificate is valid for", context: tlsContext, detail: x509Text, code: diag.TLSNameMismatch, summary: "the address is not among a certificate's SANs", fix: "Issue the certificate again with that address."},
 	{needle: "contain any IP SANs", context: tlsContext, detail: x509Text, code: diag.TLSNameMismatch, summary: "the address is not among a certificate's SANs", fix: "Issue the certificate again with that address."},
@@ -123,16 +123,16 @@ var messages = []*message{
 	{needle: "server is likely overloaded", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's host or disk is overloaded", fix: fixSlow},
 	{needle: "slow fdatasync", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
 	{needle: "wal: sync duration of", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
-	{needle: "took too long", context: lazy.Regexp(`"took":"[\d.m]*\ds"`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
-	{needle: "took too long", context: lazy.Regexp(`too long [(\[][\d.m]*\ds`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
+	{needle: "took too long", context: regexp.MustCompile(`"took":"[\d.m]*\ds"`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
+	{needle: "took too long", context: regexp.MustCompile(`too long [(\[][\d.m]*\ds`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
 	{needle: "clock difference against peer", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	{needle: "prober found high clock drift", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
 	// Symptoms, whose cause a log does not show.
 	{needle: "connection refused", context: clientContext, detail: dialled, code: diag.EndpointRefused, lasts: untilAPIServes, summary: "nothing listened where the API server dials: etcd is stopped, or the address is wrong", fix: fixRunHere},
 	{needle: "no route to host", context: clientContext, detail: dialled, code: diag.EndpointUnreachable, lasts: untilAPIServes, summary: "the API server had no route to etcd", fix: fixRunHere},
-	{needle: "no such host", context: clientContext, detail: lazy.Regexp(`lookup (\S+?):? `), code: diag.EndpointDNS, lasts: untilAPIServes, summary: "the name of an endpoint did not resolve", fix: "Correct the name, or add it to DNS or /etc/hosts."},
+	{needle: "no such host", context: clientContext, detail: regexp.MustCompile(`lookup (\S+?):? `), code: diag.EndpointDNS, lasts: untilAPIServes, summary: "the name of an endpoint did not resolve", fix: "Correct the name, or add it to DNS or /etc/hosts."},
 	{needle: "i/o timeout", context: clientContext, detail: dialled, code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "etcd did not answer the API server", fix: fixRunHere},
-	{needle: "context deadline exceeded", context: lazy.Regexp(`(?i)storage backend|storage factory|creating leases|etcd grpc connection not ready`), code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "the API server gave up waiting for etcd, and does not say why", fix: fixRunHere},
+	{needle: "context deadline exceeded", context: regexp.MustCompile(`(?i)storage backend|storage factory|creating leases|etcd grpc connection not ready`), code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "the API server gave up waiting for etcd, and does not say why", fix: fixRunHere},
 	{needle: "etcd cluster is unavailable or misconfigured", code: diag.EndpointUnreachable, lasts: untilAPIServes, severity: diag.Warning, summary: "the API server reached no etcd member, and does not say why", fix: fixRunHere},
 	{needle: "could not connect: dial tcp", context: peerContext, detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
 	{needle: "prober detected unhealthy status", detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
@@ -143,7 +143,7 @@ var messages = []*message{
 
 func findMessage(line []byte, found []string) *message {
 	i := slices.IndexFunc(messages, func(m *message) bool {
-		return slices.Contains(found, m.needle) && (m.context == nil || m.context().Match(line))
+		return slices.Contains(found, m.needle) && (m.context == nil || m.context.Match(line))
 	})
 	if i < 0 {
 		return nil

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 	"github.com/etcdpreflight/etcdpreflight/internal/paste"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
@@ -40,21 +40,21 @@ type Transcript struct {
 }
 
 var (
-	logLine = lazy.Regexp(`^(` +
+	logLine = regexp.MustCompile(`^(` +
 		`[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d|` + // journal
 		`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|raft\d{4}/|` + // etcd before 3.5, container runtimes
 		`[IWEF]\d{4} \d\d:\d\d:\d\d|` + // klog
 		`\{.*"(level|msg|log|MESSAGE)":|` +
 		`(etcdmain|etcdserver(/[\w/]+)?|rafthttp|raft|embed|(pkg/)?flags|wal|mvcc): |` +
 		`-- (Logs begin|Journal begins))`)
-	colour = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
+	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 )
 
 // Detect reports whether the first bytes of a file look like a log or like etcdctl's output.
 func Detect(head []byte) bool {
 	text, _ := io.ReadAll(paste.Decode(bytes.NewReader(head))) // a character cut in half does not matter
 	for line := range strings.Lines(strings.NewReplacer("\r", "\n", nonBreakingSpace, " ").Replace(string(text))) {
-		line = strings.TrimSpace(colour().ReplaceAllString(line, ""))
+		line = strings.TrimSpace(colour.ReplaceAllString(line, ""))
 		if strings.HasPrefix(line, "#!") || strings.HasPrefix(line, "[Service]") || strings.HasPrefix(line, "apiVersion:") {
 			return false
 		}
@@ -62,7 +62,7 @@ func Detect(head []byte) bool {
 			continue
 		}
 		r := reader{}
-		if logLine().MatchString(line) || jsonKey().MatchString(line) || r.etcdctl(line) || findMessage([]byte(line), findNeedles(nil, []byte(line))) != nil {
+		if logLine.MatchString(line) || jsonKey.MatchString(line) || r.etcdctl(line) || findMessage([]byte(line), findNeedles(nil, []byte(line))) != nil {
 			return true
 		}
 	}
@@ -123,7 +123,7 @@ func (r *reader) take(line []byte) {
 	}
 	text := string(line)
 	if strings.Contains(text, "\x1b") {
-		text = colour().ReplaceAllString(text, "")
+		text = colour.ReplaceAllString(text, "")
 	}
 	text = strings.TrimSpace(text)
 	if _, isPrompt := paste.CutPrompt(text); isPrompt {

@@ -46,8 +46,8 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	failure, ok := errors.AsType[*etcdcheck.Error](report.Err())
-	if !ok {
+	var failure *etcdcheck.Error
+	if !errors.As(report.Err(), &failure) {
 		return errors.New("the wrong address went unnoticed")
 	}
 

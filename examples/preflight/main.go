@@ -16,7 +16,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -35,8 +34,6 @@ const (
 var formats = []string{"text", "json", "diff", "observation"}
 
 func main() {
-	// A usual run allocates a few megabytes and ends, so collecting them only takes time.
-	debug.SetGCPercent(300)
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -120,7 +120,9 @@ func compare(ctx context.Context, s scenario, preflight, etcdctl string) (err er
 			start := time.Now()
 			err := exec.CommandContext(ctx, command[0], command[1:]...).Run()
 			times[i] = append(times[i], time.Since(start))
-			if _, exited := errors.AsType[*exec.ExitError](err); exited == (s.name == "healthy") || err != nil && !exited {
+			foundFault := errors.As(err, new(*exec.ExitError))
+			couldNotRun := err != nil && !foundFault
+			if couldNotRun || foundFault == (s.name == "healthy") {
 				return fmt.Errorf("%s ended unexpectedly: %w", command[0], err)
 			}
 		}

@@ -191,7 +191,8 @@ func regular(info fs.FileInfo, err error) error {
 
 // withoutPath keeps the root's location out of messages about the node.
 func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
 		return pathErr.Err
 	}
 	return err

@@ -5,44 +5,43 @@ package redact
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/etcdpreflight/etcdpreflight/internal/lazy"
 )
 
 // Mark stands where a secret was.
 const Mark = "REDACTED"
 
 var (
-	userinfo   = lazy.Regexp(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
-	bareUser   = lazy.Regexp(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
-	assignment = lazy.Regexp(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
-	privateKey = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
+	userinfo   = regexp.MustCompile(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
+	bareUser   = regexp.MustCompile(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
+	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
+	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
 )
 
 // Secrets removes credentials in URLs, private keys, and the values of names
 // such as password and token.
 func Secrets(s string) string {
 	if strings.Contains(s, "@") {
-		s = userinfo().ReplaceAllStringFunc(s, func(match string) string {
+		s = userinfo.ReplaceAllStringFunc(s, func(match string) string {
 			// In a list, the match may start at an earlier URL that has no credentials.
 			return match[:strings.LastIndex(match, "://")] + "://" + Mark + "@"
 		})
-		s = bareUser().ReplaceAllString(s, "${1}"+Mark+"@${2}")
+		s = bareUser.ReplaceAllString(s, "${1}"+Mark+"@${2}")
 	}
 	lower := strings.ToLower(s)
 	for _, hint := range []string{"passw", "secret", "token", "bearer"} {
 		if strings.Contains(lower, hint) {
-			s = assignment().ReplaceAllString(s, "${1}"+Mark)
+			s = assignment.ReplaceAllString(s, "${1}"+Mark)
 			break
 		}
 	}
 	if strings.Contains(s, "PRIVATE KEY-----") {
-		s = privateKey().ReplaceAllString(s, Mark)
+		s = privateKey.ReplaceAllString(s, Mark)
 	}
 	return s
 }

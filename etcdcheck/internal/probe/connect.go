@@ -145,7 +145,8 @@ func (t Target) open(ctx context.Context, r *Result, protocols ...string) (net.C
 
 func (r *Result) noteHandshake(conn net.Conn) {
 	if secured, ok := conn.(*tlsutil.Conn); ok {
-		r.Handshake = new(secured.Handshake())
+		seen := secured.Handshake()
+		r.Handshake = &seen
 		r.Handshake.Error = clean(r.Handshake.Error, 300)
 	}
 }

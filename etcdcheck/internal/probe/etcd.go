@@ -8,7 +8,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/etcdpreflight/etcdpreflight/internal/release"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
@@ -128,7 +128,7 @@ func (s *Session) attach(t Target) error {
 			return s.raw, nil
 		}),
 		grpc.WithConnectParams(grpc.ConnectParams{MinConnectTimeout: 24 * time.Hour, Backoff: noRedial}),
-		grpc.WithDisableRetry(), grpc.WithMaxHeaderListSize(maxHeaders), grpc.WithStaticStreamWindowSize(maxAnswer), grpc.WithStaticConnWindowSize(maxAnswer),
+		grpc.WithDisableRetry(), grpc.WithMaxHeaderListSize(maxHeaders),
 		grpc.WithReadBufferSize(4096), grpc.WithWriteBufferSize(4096), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
 	if err != nil {
 		return err
@@ -143,7 +143,7 @@ func (s *Session) ask(ctx context.Context, t Target) {
 		s.fail(NotEtcd, err)
 		return
 	}
-	var side, watch sync.WaitGroup
+	var side, watch task.Group
 	sideCtx, stopSide := context.WithCancel(ctx)
 	defer stopSide()
 	mainCtx, stopMain := context.WithCancel(ctx)
