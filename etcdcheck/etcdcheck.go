@@ -4,91 +4,31 @@
 // [Gather] does all the I/O and returns an [Observation], which can be saved as
 // JSON and holds no secret. [Judge] turns one or several into a [Report], and
 // touches no clock, file or socket. [Run] does both, and [WaitReady] repeats them.
+//
+// A [Check] adds a check of your own. [ClientConfig] gives the API server's own
+// client, and package probe asks a single endpoint.
 package etcdcheck
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
-	"time"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/etcdcheck/transcript"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/facts"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/gather"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rank"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rules"
+	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
 // ErrNothingToCheck means that the input describes neither etcd nor an API server.
 var ErrNothingToCheck = errors.New("nothing to check")
-
-// Options tune a check. The zero value is a live check with a 5 s deadline.
-type Options struct {
-	// Offline opens no socket, resolves no name and lists no interface.
-	Offline bool
-	// Timeout is the one deadline for all probes.
-	Timeout time.Duration
-	// Dial replaces the network, as with an SSH tunnel. It gets names
-	// unresolved, and must honour its context. Checks of this machine's own
-	// addresses are then skipped.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// Now replaces the clock by which certificates are judged.
-	Now func() time.Time
-	// Node names the host in a report that covers several. The default is the host name.
-	Node string
-	// Transcripts are logs and pasted output to take into account.
-	Transcripts []*transcript.Transcript
-
-	// The rest is read by Judge.
-
-	// LoadBalancers are endpoints, as HOST:PORT or URL, that forward to etcd.
-	LoadBalancers []string
-	// EtcdVersion and KubernetesVersion, such as "3.5.21" and "1.33", outrank
-	// what image tags, servers and logs say.
-	EtcdVersion, KubernetesVersion string
-	// Ignore drops findings with these codes, and lists them under Skipped.
-	Ignore []diag.Code
-	// Rules are the caller's own checks.
-	Rules      []Rule
-	Thresholds Thresholds
-}
-
-// Rule is a check of the caller's own. It may use codes of its own, and its
-// findings do not change the verdict. [WaitReady] takes its errors to be curable.
-type Rule func(*Observation) []diag.Finding
-
-// Thresholds say when a measurement draws a warning. Zero means the default.
-type Thresholds struct {
-	// Read is for a linearizable read (250 ms), and Connect for TCP and TLS (1 s).
-	Read, Connect time.Duration
-	// Fsync (500 ms), Commit (250 ms) and PeerRoundTrip (150 ms) are for the
-	// 99th percentile in etcd's metrics.
-	Fsync, Commit, PeerRoundTrip time.Duration
-	// LeaderChangesPerHour (12) is averaged over a member's uptime.
-	LeaderChangesPerHour int
-	// ClockSkew (1 s) is exceeded only by more than the measurement's own margin.
-	ClockSkew time.Duration
-	// Expiring (30 days) is how long before its end a certificate draws a warning.
-	Expiring time.Duration
-	// GatherSpread is the caller's promise that observations judged together
-	// were gathered within this time of each other. It lets their clocks be
-	// compared offline. By default, they are not.
-	GatherSpread time.Duration
-}
-
-func (o Options) withDefaults() Options {
-	if o.Timeout <= 0 {
-		o.Timeout = 5 * time.Second
-	}
-	if o.Now == nil {
-		o.Now = time.Now
-	}
-	t := &o.Thresholds
-	t.Read, t.Connect = cmp.Or(t.Read, 250*time.Millisecond), cmp.Or(t.Connect, time.Second)
-	t.Fsync, t.Commit = cmp.Or(t.Fsync, 500*time.Millisecond), cmp.Or(t.Commit, 250*time.Millisecond)
-	t.PeerRoundTrip, t.LeaderChangesPerHour = cmp.Or(t.PeerRoundTrip, 150*time.Millisecond), cmp.Or(t.LeaderChangesPerHour, 12)
-	t.ClockSkew = cmp.Or(t.ClockSkew, time.Second)
-	return o
-}
 
 // Run gathers and judges. Its error means that the check could not run; what
 // the check found is in [Report.Err].
@@ -99,3 +39,82 @@ func Run(ctx context.Context, cfg *configparse.Config, opts Options) (*Report, e
 	}
 	return Judge(opts, observation), nil
 }
+
+// Gather reads the files that cfg points to and, unless opts.Offline, probes all
+// endpoints and members under one deadline. It changes nothing.
+//
+// A refused connection or an unreadable file is a fact, not an error. The error
+// is [ErrNothingToCheck], or the context's if that was cancelled.
+func Gather(ctx context.Context, cfg *configparse.Config, opts Options) (*Observation, error) {
+	if cfg == nil {
+		cfg = &configparse.Config{}
+	}
+	if slices.Contains(cfg.Etcd, nil) || slices.Contains(cfg.Cloud, nil) || slices.Contains(opts.Transcripts, nil) {
+		return nil, errors.New("the config or the options hold a nil entry")
+	}
+	if err := nothingToCheck(cfg, opts); err != nil {
+		return nil, err
+	}
+	node := gather.Node(ctx, cfg, opts.forGathering())
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
+	}
+	return newObservation(node), nil
+}
+
+func nothingToCheck(cfg *configparse.Config, opts Options) error {
+	hasProgram := cfg.APIServer != nil || len(cfg.Etcd) > 0 || len(cfg.Cloud) > 0
+	if hasProgram || len(opts.Transcripts) > 0 || slices.ContainsFunc(cfg.Findings, isError) {
+		return nil
+	}
+	var reasons []string
+	for _, f := range cfg.Findings {
+		reasons = append(reasons, f.Summary)
+	}
+	for _, s := range cfg.Skipped {
+		reasons = append(reasons, s.Check+": "+s.Reason)
+	}
+	why := cmp.Or(strings.Join(reasons, "; "), "the config has no API server and no etcd")
+	return fmt.Errorf("%w: %s", ErrNothingToCheck, redact.Line(why))
+}
+
+// Judge turns observations into a report. Given those of a whole control plane,
+// it also finds what no single node shows. It is pure: the same input gives the same report.
+func Judge(opts Options, observations ...*Observation) *Report {
+	var usable []*Observation
+	var gathered []*facts.Node
+	for _, o := range observations {
+		if o != nil && o.Config != nil {
+			usable = append(usable, o)
+			gathered = append(gathered, o.node())
+		}
+	}
+	if len(usable) == 0 {
+		return newReport(nil, nothingToJudge())
+	}
+
+	nodes := model.Build(opts.forJudging(), gathered...)
+	found := make([]rank.Input, len(nodes))
+	for i, node := range nodes {
+		found[i] = rules.Run(node)
+		opts.runOwnChecks(usable[i], &found[i])
+	}
+	return newReport(nodes, rank.Diagnose(found, opts.Ignore))
+}
+
+// nothingToJudge is an error, so that an empty list of observations never passes a gate.
+func nothingToJudge() rank.Diagnosis {
+	return rank.Diagnosis{
+		Verdict: rank.Unknown,
+		Findings: []diag.Finding{{
+			Code:     diag.ConfigUnreadable,
+			Severity: diag.Error,
+			Subject:  "observations",
+			Summary:  "there is no observation to judge",
+			Evidence: []diag.Source{{Text: "none was given"}},
+			Fix:      "Gather one on each node first.",
+		}},
+	}
+}
+
+func isError(f diag.Finding) bool { return f.Severity == diag.Error }

@@ -40,47 +40,69 @@ func ReadInput(root string, paths ...string) (Input, error) {
 		if err != nil {
 			return Input{}, err
 		}
-		configs = append(configs, config...)
+		if config != nil {
+			configs = append(configs, *config)
+		}
 	}
-	if len(configs)+len(in.Transcripts) > 0 {
+	if len(configs) > 0 || len(in.Transcripts) > 0 {
 		in.Config = configparse.Parse(root, configs...)
 	}
 	return in, nil
 }
 
-// read returns the file if it is for package configparse, which also reports why one cannot be opened.
-func (in *Input) read(root, name string) ([]configparse.File, error) {
-	file, shown := os.Stdin, "(standard input)"
-	if name != "-" {
-		var tree nodefs.FS
-		tree, shown = nodefs.FS{Root: root, Detached: root == ""}.Named(name)
-		var err error
-		if file, err = tree.Open(shown); err != nil {
-			return []configparse.File{{Path: name}}, nil // it becomes a finding
-		}
-		defer file.Close()
+// read takes in a transcript or an observation. Any other file is returned, for package configparse.
+func (in *Input) read(root, name string) (*configparse.File, error) {
+	if name == "-" {
+		return in.readStandardInput()
 	}
-	reader := bufio.NewReaderSize(file, sniffSize)
+	config := &configparse.File{Path: name}
+	tree, nameInTree := nodefs.FS{Root: root, Detached: root == ""}.Named(name)
+	file, err := tree.Open(nameInTree)
+	if err != nil {
+		return config, nil //nolint:nilerr // configparse makes a finding of it
+	}
+	defer file.Close()
+	if taken, err := in.take(nameInTree, bufio.NewReaderSize(file, sniffSize)); taken {
+		return nil, err
+	}
+	return config, nil
+}
+
+func (in *Input) readStandardInput() (*configparse.File, error) {
+	const name = "(standard input)"
+	reader := bufio.NewReaderSize(os.Stdin, sniffSize)
+	if taken, err := in.take(name, reader); taken {
+		return nil, err
+	}
+	// One byte more than the limit lets configparse see that it is past it.
+	data, err := io.ReadAll(io.LimitReader(reader, nodefs.MaxFileSize+1))
+	return &configparse.File{Path: name, Data: data}, err
+}
+
+// take reads the file if it is an observation or a transcript, and otherwise consumes nothing.
+func (in *Input) take(name string, reader *bufio.Reader) (taken bool, err error) {
 	head, _ := reader.Peek(sniffSize) // a short file is not an error, and a real one shows again below
-	text, _ := io.ReadAll(paste.Decode(bytes.NewReader(head)))
 	switch {
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && bytes.Contains(text, []byte(`"observation_format"`)):
+	case isObservation(head):
 		observation := &Observation{}
-		if err := json.NewDecoder(paste.Decode(io.LimitReader(reader, maxObservationSize))).Decode(observation); err != nil {
-			return nil, fmt.Errorf("read the observation %s, of at most 32 MiB: %w", shown, err)
+		text := paste.Decode(io.LimitReader(reader, maxObservationSize))
+		if err := json.NewDecoder(text).Decode(observation); err != nil {
+			return true, fmt.Errorf("read the observation %s, of at most 32 MiB: %w", name, err)
 		}
 		in.Observations = append(in.Observations, observation)
+		return true, nil
 	case transcript.Detect(head):
-		t, err := transcript.Read(shown, reader)
+		t, err := transcript.Read(name, reader)
 		if err != nil {
-			return nil, err
+			return true, err
 		}
 		in.Transcripts = append(in.Transcripts, t)
-	case name != "-":
-		return []configparse.File{{Path: name}}, nil
-	default:
-		data, err := io.ReadAll(io.LimitReader(reader, nodefs.MaxFileSize+1))
-		return []configparse.File{{Path: shown, Data: data}}, err
+		return true, nil
 	}
-	return nil, nil
+	return false, nil
+}
+
+func isObservation(head []byte) bool {
+	text, _ := io.ReadAll(paste.Decode(bytes.NewReader(head))) // a character cut in half does not matter
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && bytes.Contains(text, []byte(`"observation_format"`))
 }

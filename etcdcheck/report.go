@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/redact"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rank"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/render"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
@@ -50,6 +50,12 @@ type Settings struct {
 	APIServer map[string]configparse.Setting   `json:"apiserver"`
 	Etcd      []map[string]configparse.Setting `json:"etcd"`
 }
+
+// The states of an endpoint that are no probe.Failure and no alarm.
+const (
+	stateOK         = "ok"
+	stateNotDialled = "not dialled"
+)
 
 // Endpoint is one row of the report's table.
 type Endpoint struct {
@@ -94,11 +100,21 @@ func (e *Error) Error() string {
 
 // Err returns an [*Error] if any finding is an error, and nil otherwise.
 func (r *Report) Err() error {
-	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f diag.Finding) bool { return !isError(f) })
 	if len(found) == 0 {
 		return nil
 	}
 	return &Error{Findings: found}
+}
+
+// String returns the text report, without colour.
+func (r *Report) String() string { return render.Text(r.forRendering(), render.Palette{}) }
+
+// WriteText writes the verdict, each cause with its lines and its fix, and a
+// table of endpoints. It uses colour only if w is a terminal and NO_COLOR is not set.
+func (r *Report) WriteText(w io.Writer) error {
+	_, err := io.WriteString(w, render.Text(r.forRendering(), render.PaletteFor(w)))
+	return err
 }
 
 // WriteJSON writes the report as indented JSON.
@@ -109,90 +125,23 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	return encoder.Encode(r)
 }
 
-func assemble(judges []*judge, opts Options) *Report {
-	r := &Report{Schema: reportSchema, Endpoints: []Endpoint{}, Config: Settings{APIServer: map[string]configparse.Setting{}, Etcd: []map[string]configparse.Setting{}}}
-	var notes []*note
-	var verdicts []Verdict
-	for _, j := range judges {
-		for _, rule := range opts.Rules {
-			for _, f := range rule(j.Observation) {
-				j.add(f)
-			}
-		}
-		j.notes = fold(j.notes)
-		if len(judges) > 1 {
-			j.label(r)
-		}
-		for _, n := range j.notes {
-			// Nodes that see one and the same fault share a finding, unless each has a file to edit.
-			if i := slices.IndexFunc(notes, func(k *note) bool { return k.Code == n.Code && k.Summary == n.Summary && len(n.Edits) == 0 }); i >= 0 {
-				notes[i].absorb(n)
-				notes[i].Node += "," + n.Node
-			} else {
-				notes = append(notes, n)
-			}
-		}
-		if j.api != nil {
-			verdicts = append(verdicts, j.verdict())
-		}
-		r.Skipped = append(r.Skipped, j.skipped...)
-		for _, s := range j.statuses {
-			s.Node, s.Cluster, s.URL, s.State = redact.Line(s.Node), redact.Line(s.Cluster), redact.Line(s.URL), redact.Line(s.State)
-			s.Member, s.Version = membership.ID(redact.Line(string(s.Member))), redact.Line(s.Version)
-			r.Endpoints = append(r.Endpoints, s)
-		}
+// WriteDiff writes the findings' edits as a patch that "patch -p1" applies in
+// root, which is the [configparse.Config]'s Root. It reads the files, and
+// changes none. The patch has no context lines, as those may hold secrets, and
+// leaves out a line that itself holds one. For several nodes there is no patch.
+func (r *Report) WriteDiff(w io.Writer, root string) error {
+	patch, err := render.Diff(r.Findings, root)
+	if err != nil {
+		return err
 	}
-	if len(judges) == 0 {
-		notes = []*note{{Finding: diag.Finding{
-			Code: diag.ConfigUnreadable, Severity: diag.Error, Subject: "observations", Summary: "there is no observation to judge",
-			Evidence: []diag.Source{{Text: "none was given"}}, Fix: "Gather one on each node first.",
-		}}}
-	}
-	slices.SortStableFunc(notes, byImportance)
-	for _, n := range notes {
-		r.Findings = append(r.Findings, n.Finding)
-	}
-	r.Verdict = worst(verdicts)
-	r.Findings, r.Skipped = append([]diag.Finding{}, cleanFindings(r.Findings)...), append([]diag.Skip{}, cleanSkips(r.Skipped)...)
-	if len(judges) > 0 {
-		if api := judges[0].api; api != nil {
-			r.Config.APIServer = effective(api, "etcd-prefix")
-		}
-		for _, m := range judges[0].members {
-			r.Config.Etcd = append(r.Config.Etcd, effective(m.Program, "name", "data-dir", "listen-client-urls", "advertise-client-urls",
-				"listen-peer-urls", "initial-advertise-peer-urls", "initial-cluster", "initial-cluster-state"))
-		}
-	}
-	return r
+	_, err = io.WriteString(w, patch)
+	return err
 }
 
-// label puts the node's name on all that it reports.
-func (j *judge) label(r *Report) {
-	if r.Nodes == nil {
-		r.Nodes = map[string]Verdict{}
+func (r *Report) forRendering() render.Report {
+	shown := render.Report{Verdict: rank.Verdict(r.Verdict), Findings: r.Findings, Skipped: r.Skipped}
+	for _, e := range r.Endpoints {
+		shown.Endpoints = append(shown.Endpoints, render.Endpoint(e))
 	}
-	r.Nodes[redact.Line(j.name)] = j.verdict()
-	for _, n := range j.notes {
-		n.Node = j.name
-		for i, at := range n.Evidence {
-			if at.Node == "" && at.File != "" {
-				n.Evidence[i].Node = j.name
-			}
-		}
-	}
-	for i := range j.statuses {
-		j.statuses[i].Node = j.name
-	}
-}
-
-// effective adds the defaults that matter to what is set.
-func effective(p *configparse.Program, defaulted ...string) map[string]configparse.Setting {
-	settings := map[string]configparse.Setting{}
-	maps.Copy(settings, cleanProgram(p).Settings)
-	for _, flag := range defaulted {
-		if _, set := settings[flag]; !set && p.Get(flag).Known() {
-			settings[flag] = configparse.Setting{Value: redact.Line(p.Get(flag).Value), Origin: configparse.OriginDefault}
-		}
-	}
-	return settings
+	return shown
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/probe"
 )
 
 const (
@@ -35,55 +33,52 @@ func WaitReady(ctx context.Context, cfg *configparse.Config, opts Options, progr
 		switch {
 		case err != nil && ctx.Err() == nil:
 			return nil, err
-		case err == nil && ready(report):
+		case err == nil && report.ready():
 			return report, nil
 		case ctx.Err() != nil:
 			// A run that was cut short would blame the deadline, so the one before it counts.
 			if last == nil {
 				last = report
 			}
-			return last, timedOut(ctx, last)
-		// A member that is just starting or stopping can look broken once.
-		case last != nil && incurable(last) && incurable(report):
+			return last, gaveUp(ctx, last)
+		case last != nil && last.incurable() && report.incurable():
+			// It takes two, as a member that is just starting or stopping can look broken once.
 			return report, report.Err()
 		}
-		if last = report; progress != nil {
+
+		last = report
+		if progress != nil {
 			progress(report)
 		}
-		if !probe.Sleep(ctx, pause) {
-			return last, timedOut(ctx, last)
+		if opts.PollInterval > 0 {
+			pause = opts.PollInterval
+		}
+		select {
+		case <-ctx.Done():
+			return last, gaveUp(ctx, last)
+		case <-time.After(pause):
 		}
 	}
 }
 
-func timedOut(ctx context.Context, last *Report) error {
+func gaveUp(ctx context.Context, last *Report) error {
 	if last == nil || last.Err() == nil {
 		return fmt.Errorf("etcd is not ready: %w", ctx.Err())
 	}
 	return fmt.Errorf("%w (gave up waiting: %w)", last.Err(), ctx.Err())
 }
 
-func ready(r *Report) bool {
+func (r *Report) ready() bool {
 	if r.Err() != nil {
 		return false
 	}
-	hasAPIServer := r.Config.APIServer["etcd-servers"].Value != ""
-	return r.Verdict == Usable || !hasAPIServer && len(r.Endpoints) > 0 && !slices.ContainsFunc(r.Endpoints, func(e Endpoint) bool { return e.State != "ok" })
+	if hasAPIServer := r.Config.APIServer["etcd-servers"].Value != ""; hasAPIServer {
+		return r.Verdict == Usable
+	}
+	notServing := func(e Endpoint) bool { return e.State != stateOK }
+	return len(r.Endpoints) > 0 && !slices.ContainsFunc(r.Endpoints, notServing)
 }
 
-func incurable(r *Report) bool {
-	return slices.ContainsFunc(r.Findings, func(f diag.Finding) bool {
-		switch f.Code {
-		case diag.ConfigPortInUse, diag.ConfigAddressNotLocal, diag.TLSNotYetValid, diag.MemberNotAdded:
-			return false // a stopping process, a floating address, the clock or the installer may yet mend these
-		case diag.EndpointNotServed:
-			return f.Severity == diag.Error && len(f.Edits) > 0
-		case diag.EndpointInvalid, diag.EndpointWrongPort, diag.EndpointSchemeMismatch, diag.ClusterSplit, diag.ClusterCorrupt, diag.ClusterNoSpace,
-			diag.ClusterAuthDenied, diag.ClusterVersionUnsupported, diag.MemberStaleData, diag.MemberRemoved, diag.MemberDataLost, diag.MemberDataUnwritable,
-			diag.MemberIDMismatch:
-			return f.Severity == diag.Error
-		default:
-			return f.Severity == diag.Error && (strings.HasPrefix(string(f.Code), "config-") || strings.HasPrefix(string(f.Code), "tls-"))
-		}
-	})
+func (r *Report) incurable() bool {
+	return slices.ContainsFunc(r.Findings, func(f diag.Finding) bool { return isError(f) && !f.Curable() })
 }

@@ -1,25 +1,23 @@
-// Package checktest has assertions and throwaway certificates for the tests of
-// an installer. A failed assertion prints the whole diagnosis. The package
-// links no etcd server; for a real cluster, see package etcdtest.
+// Package checktest has assertions, throwaway certificates and a fake cluster for
+// the tests of an installer. A failed assertion prints the whole diagnosis. The
+// package links no etcd server; for a real cluster, see package etcdtest.
 package checktest
 
 import (
 	"bytes"
-	"crypto/x509"
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/certs"
 )
 
 // Rendered returns the config of a node that has only these files, given as
 // path and content. Certificates and keys among them are checked too, and those
-// left out are skipped. The assertions judge such a config offline.
+// left out are skipped. The assertions judge such a config offline, unless
+// the options have a Prober.
 func Rendered(files map[string]string) *configparse.Config {
 	var configs []configparse.File
 	certificates := map[string][]byte{}
@@ -45,8 +43,9 @@ func Usable(tb testing.TB, cfg *configparse.Config, opts etcdcheck.Options) *etc
 	tb.Helper()
 	report := run(tb, cfg, &opts)
 	cannotTell := opts.Offline || cfg.APIServer == nil
+	verdictPasses := report.Verdict == etcdcheck.Usable || report.Verdict == etcdcheck.Unknown && cannotTell
 	unread := slices.ContainsFunc(report.Findings, func(f diag.Finding) bool { return f.Code == diag.ConfigUnreadable })
-	if report.Err() != nil || unread || report.Verdict == etcdcheck.Unusable || report.Verdict == etcdcheck.Unknown && !cannotTell {
+	if report.Err() != nil || unread || !verdictPasses {
 		tb.Errorf("want a usable configuration, got:\n%s", report)
 	}
 	return report
@@ -72,43 +71,13 @@ func Finds(tb testing.TB, cfg *configparse.Config, opts etcdcheck.Options, codes
 
 func run(tb testing.TB, cfg *configparse.Config, opts *etcdcheck.Options) *etcdcheck.Report {
 	tb.Helper()
-	opts.Offline = opts.Offline || cfg != nil && cfg.Detached
+	// The addresses in rendered templates are data, and are never really dialled.
+	if cfg != nil && cfg.Detached && opts.Prober == nil {
+		opts.Offline = true
+	}
 	report, err := etcdcheck.Run(tb.Context(), cfg, *opts)
 	if err != nil {
 		tb.Fatalf("the check could not run: %v", err)
 	}
 	return report
-}
-
-// Pair is a certificate and its key, in PEM.
-type Pair struct{ Cert, Key []byte }
-
-// Spec describes a certificate. The zero value is good for a year, as server and as client.
-type Spec struct {
-	// Name is the common name.
-	Name string
-	// Hosts are the SANs: IP addresses and DNS names.
-	Hosts []string
-	// Usage replaces serverAuth and clientAuth.
-	Usage []x509.ExtKeyUsage
-	// NotBefore defaults to ten years before NotAfter.
-	NotBefore, NotAfter time.Time
-	// CA makes a certificate that can issue others.
-	CA bool
-}
-
-// NewCA returns a self-signed CA.
-func NewCA(tb testing.TB, name string) Pair {
-	tb.Helper()
-	return Pair{}.Issue(tb, Spec{Name: name, CA: true})
-}
-
-// Issue returns a certificate that ca signs. The zero Pair issues a self-signed one.
-func (ca Pair) Issue(tb testing.TB, spec Spec) Pair {
-	tb.Helper()
-	pair, err := certs.Issue(certs.Pair(ca), certs.Spec(spec))
-	if err != nil {
-		tb.Fatalf("issue the certificate %q: %v", spec.Name, err)
-	}
-	return Pair(pair)
 }

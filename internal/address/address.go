@@ -203,3 +203,21 @@ func ServerURL(raw string) (*url.URL, error) {
 	}
 	return u, nil
 }
+
+// OfMember returns the client URL at which another host can ask a member, or
+// nothing. A URL such as http://localhost:2379 leads to the member only if its
+// peer URL shows that the whole cluster is on one host.
+func OfMember(clientURLs, peerURLs []string) string {
+	for _, url := range clientURLs {
+		if !Of(url).SameOnEveryHost() {
+			return url
+		}
+	}
+	if len(clientURLs) > 0 && len(peerURLs) > 0 && Of(peerURLs[0]).SameOnEveryHost() {
+		return clientURLs[0]
+	}
+	return ""
+}
+
+// SameOnEveryHost reports whether the address means "this machine" wherever it is dialled.
+func (a Address) SameOnEveryHost() bool { return a.Everywhere() }

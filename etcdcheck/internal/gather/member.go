@@ -1,0 +1,73 @@
+package gather
+
+import (
+	"path"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/datadir"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/facts"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/topology"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
+	"github.com/etcdpreflight/etcdpreflight/internal/redact"
+)
+
+// readMember reads a local member's certificates and its data dir.
+func (g *gatherer) readMember(p *configparse.Program) facts.Member {
+	var m facts.Member
+
+	// Without an https listener, etcd never opens these files.
+	clientURLs := slices.Concat(topology.List(p, "listen-client-urls"), topology.List(p, "listen-metrics-urls"))
+	if slices.ContainsFunc(clientURLs, func(url string) bool { return address.Of(url).Secure() }) {
+		m.Server = g.readParty("etcd", p, serverFlags)
+		m.Server.RequireCert = p.Enabled("client-cert-auth")
+		m.Server.AllowedHosts = topology.List(p, "client-cert-allowed-hostname")
+	}
+
+	m.Peer = g.readParty("etcd", p, peerFlags)
+	m.Peer.RequireCert = p.Enabled("peer-client-cert-auth")
+	m.Peer.SkipVerify = p.Enabled("peer-auto-tls") && m.Peer.Cert.Path == ""
+	m.Peer.AllowedCNs = topology.List(p, "peer-cert-allowed-cn")
+	m.Peer.AllowedHosts = topology.List(p, "peer-cert-allowed-hostname")
+	if flags := peerDiallerFlags(p); flags != peerFlags {
+		m.PeerClient = g.readParty("etcd", p, flags)
+	}
+
+	if !p.Pending {
+		g.readDataDir(p, &m)
+	}
+	return m
+}
+
+func (g *gatherer) readDataDir(p *configparse.Program, m *facts.Member) {
+	dir, dirAtHand := g.hostDir(p, "data-dir")
+	walDir, walAtHand := "", true
+	if p.Get("wal-dir").Value != "" {
+		walDir, walAtHand = g.hostDir(p, "wal-dir")
+	}
+	if !dirAtHand || !walAtHand {
+		g.skip("data dir of "+p.Get("name").Value, "it is not at hand")
+		return
+	}
+
+	data, err := datadir.Read(g.tree, dir, walDir)
+	if err != nil {
+		m.DataError = err.Error()
+	}
+	// Behind a tunnel, this machine's disk may not be the node's, so an empty directory proves nothing.
+	mayBeAnotherDisk := !g.opts.onNode() && g.tree.Whole()
+	if data != nil && (data.ID != "" || !mayBeAnotherDisk) {
+		m.Data = data
+	}
+	m.Unwritable = redact.Line(g.account(p).CannotWrite(dir))
+	_, err = g.tree.Stat(path.Dir(dir))
+	m.DataElsewhere = nodefs.Absent(err) && !g.tree.Whole()
+}
+
+// hostDir returns where on the node the directory in a setting lies.
+func (g *gatherer) hostDir(p *configparse.Program, flag string) (dir string, atHand bool) {
+	setting := p.Get(flag)
+	dir, mounted := p.HostPath(setting.Value)
+	return dir, !g.tree.Detached && setting.Known() && mounted && dir != ""
+}

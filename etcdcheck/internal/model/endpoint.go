@@ -1,0 +1,197 @@
+package model
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/facts"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/topology"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
+)
+
+// Endpoint is one entry of --etcd-servers, or of an override.
+type Endpoint struct {
+	Node    *Node
+	Cluster *Cluster
+	URL     string
+	// Setting is the one that holds the whole list.
+	Setting configparse.Setting
+	// Invalid is why it cannot be dialled at all. The fields below are then empty.
+	Invalid error
+
+	Address address.Address
+	// UsesTLS says how the API server dials it, whatever its own scheme says.
+	UsesTLS bool
+	// Proxy is the one that the API server dials it through, or nil.
+	Proxy *url.URL
+	// Probe is nil when it was not dialled.
+	Probe *facts.Probe
+	// Local is the member of this node that listens there, at ListenURL, or nil.
+	Local     *Member
+	ListenURL string
+	// Remote is the member of another node that listens there, or nil.
+	Remote *Member
+}
+
+func (n *Node) buildEndpoints() {
+	for _, c := range n.Clusters {
+		for _, url := range c.URLs {
+			e := n.newEndpoint(c, url)
+			c.Endpoints = append(c.Endpoints, e)
+			if e.Invalid == nil {
+				n.Endpoints = append(n.Endpoints, e)
+			}
+		}
+	}
+}
+
+func (n *Node) newEndpoint(c *Cluster, url string) *Endpoint {
+	api := &n.APIServer.Program
+	e := &Endpoint{Node: n, Cluster: c, URL: url, Setting: api.Get(c.Flag)}
+	dialled, err := address.Parse(url)
+	if err != nil {
+		e.Invalid = err
+		return e
+	}
+	e.Address = dialled
+	e.UsesTLS = topology.UsesTLS(api, c.URLs)
+	e.Proxy = topology.Proxy(api, c.URLs, dialled)
+	e.Probe = e.findProbe()
+	e.Remote = e.findRemote()
+	for _, m := range n.Members {
+		if listenURL, listens := m.Listener(dialled, m.ClientListeners()); listens && !m.Standby {
+			e.Local, e.ListenURL = m, listenURL
+		}
+	}
+	return e
+}
+
+func (e *Endpoint) findProbe() *facts.Probe {
+	for _, p := range e.Node.Probes {
+		if p.Role != facts.Endpoint || p.Cluster != e.Cluster.Name {
+			continue
+		}
+		// Before kubeadm has made the local etcd, it is no news that nothing listens.
+		notMadeYet := e.Node.APIServer.Pending && p.Failure.Unconnected()
+		if address.Of(p.URL).HostPort() == e.Address.HostPort() && !notMadeYet {
+			return p
+		}
+	}
+	return nil
+}
+
+func (e *Endpoint) findRemote() *Member {
+	if e.Address.SameOnEveryHost() {
+		return nil
+	}
+	for _, other := range e.Node.Others() {
+		for _, m := range other.Members {
+			host := topology.Host{Names: e.Node.Hosts, Own: m.OwnHosts()}
+			if _, listens := host.Listener(e.Address, m.ClientListeners()); listens && m.HasHost(e.Address.Host) {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+// Source returns the line that holds the endpoint.
+func (e *Endpoint) Source() diag.Source { return e.Setting.At(e.URL) }
+
+// Failure returns where its probe stopped. It is empty if the probe got through, or there was none.
+func (e *Endpoint) Failure() probe.Failure {
+	if e.Probe == nil {
+		return ""
+	}
+	return e.Probe.Failure
+}
+
+// Served reports whether it was dialled, and its probe got through.
+func (e *Endpoint) Served() bool { return e.Probe != nil && e.Probe.Failure == "" }
+
+// IsLoadBalancer reports whether the caller declared it as one.
+func (e *Endpoint) IsLoadBalancer() bool {
+	return e.Node.Hosts.Among(e.Address, e.Node.Options.LoadBalancers)
+}
+
+// Outcome is what an endpoint does to the API server.
+type Outcome int
+
+// The outcomes.
+const (
+	// Unknown was not dialled, or not for long enough.
+	Unknown Outcome = iota
+	// Works serves requests.
+	Works
+	// NoConnection gives no connection, so the API server's client goes round it.
+	NoConnection
+	// FailsRequests takes its share of the requests, and fails them.
+	FailsRequests
+)
+
+// Outcome goes by the probe alone.
+func (e *Endpoint) Outcome() Outcome {
+	if e.Probe == nil || e.MayBeElecting() {
+		return Unknown
+	}
+	refusesRequests := []probe.Failure{probe.Learner, probe.NoLeader, probe.ReadDenied, probe.WriteDenied}
+	switch {
+	case slices.Contains(refusesRequests, e.Failure()), e.MissesReadyCheck():
+		return FailsRequests
+	case e.Served():
+		return Works
+	}
+	return NoConnection
+}
+
+// IsSlow reports whether it served, and took longer than the caller's thresholds.
+func (e *Endpoint) IsSlow() bool {
+	limits := e.Node.Options.Thresholds
+	return e.Served() && (e.Probe.Read > limits.Read || e.Probe.Connect > limits.Connect)
+}
+
+// MissesReadyCheck reports whether it is so slow that the API server would not become ready.
+func (e *Endpoint) MissesReadyCheck() bool {
+	limit := e.Node.APIServer.ReadyCheckTimeout()
+	return e.IsSlow() && limit > 0 && e.Probe.Read > limit
+}
+
+// ReadyCheckTimeout returns how long the API server waits for its read, or zero if that is unknown.
+func (a *APIServer) ReadyCheckTimeout() time.Duration {
+	limit, _ := time.ParseDuration(a.Get("etcd-readycheck-timeout").Value)
+	return limit
+}
+
+// MayBeElecting reports whether it had no leader, and the check was too short for an election to finish.
+func (e *Endpoint) MayBeElecting() bool {
+	if e.Failure() != probe.NoLeader {
+		return false
+	}
+	voters, answering := 0, 0
+	for _, m := range e.Cluster.Listed {
+		if m.Learner {
+			continue
+		}
+		voters++
+		if e.Cluster.Answers(m) {
+			answering++
+		}
+	}
+	mayHaveQuorum := voters == 0 || answering > voters/2
+	// A follower waits up to two election timeouts before it stands, and a vote can be split.
+	return mayHaveQuorum && e.Node.Facts.Waited < 3*e.ElectionTimeout()
+}
+
+// ElectionTimeout returns that of the local member behind it, or else etcd's default.
+func (e *Endpoint) ElectionTimeout() time.Duration {
+	if e.Local != nil {
+		if timeout, err := time.ParseDuration(e.Local.Get("election-timeout").Value + "ms"); err == nil {
+			return timeout
+		}
+	}
+	return time.Second
+}

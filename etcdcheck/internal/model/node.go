@@ -1,0 +1,207 @@
+// Package model turns the facts of each node into the things that rules speak
+// of: an API server, its endpoints, clusters and local members.
+//
+// [Build] makes it once, and nothing changes it afterwards. The model says what
+// is where; whether that is a fault is for the rules to say.
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/facts"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/topology"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/transcript"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/membership"
+	"github.com/etcdpreflight/etcdpreflight/tlsutil"
+)
+
+// Options are what the caller states. Package etcdcheck documents the fields.
+type Options struct {
+	LoadBalancers     []string
+	EtcdVersion       string
+	KubernetesVersion string
+	Thresholds        Thresholds
+}
+
+// Thresholds say when a measurement draws a warning.
+type Thresholds struct {
+	Read, Connect                time.Duration
+	Fsync, Commit, PeerRoundTrip time.Duration
+	LeaderChangesPerHour         int
+	ClockSkew                    time.Duration
+	Expiring                     time.Duration
+	GatherSpread                 time.Duration
+}
+
+// Node is one host.
+type Node struct {
+	// Name is unique among the nodes that are judged together.
+	Name string
+	// Time is the node's clock when it was looked at. Rules use no other.
+	Time    time.Time
+	Offline bool
+	Options Options
+	// Facts are as they were gathered, for what the fields below do not cover.
+	Facts *facts.Node
+
+	// APIServer is nil on a node that runs none.
+	APIServer *APIServer
+	// Members are the node's own etcd members.
+	Members []*Member
+	// Clusters start with the main one, which is always there.
+	Clusters []*Cluster
+	// Endpoints are those of all clusters. It leaves out those that cannot be dialled at all.
+	Endpoints   []*Endpoint
+	Clouds      []Cloud
+	Probes      []*facts.Probe
+	Transcripts []*transcript.Transcript
+	// Hosts holds what names were seen to resolve to.
+	Hosts address.Hosts
+
+	// All are the nodes that are judged together, in the caller's order, this one included.
+	All []*Node
+}
+
+// APIServer is the node's kube-apiserver. Its Version is the one in use, if known.
+type APIServer struct {
+	configparse.Program
+	// TLS holds its files for etcd.
+	TLS tlsutil.Party
+}
+
+// Cloud is an OpenStack cloud config.
+type Cloud struct {
+	*configparse.Program
+	TLS tlsutil.Party
+	// Probe is the handshake with its identity service, or nil.
+	Probe *facts.Probe
+}
+
+// Build returns the model of each node, in the same order.
+func Build(opts Options, gathered ...*facts.Node) []*Node {
+	nodes := make([]*Node, len(gathered))
+	for i, f := range gathered {
+		nodes[i] = newNode(f, opts)
+		nodes[i].Name = uniqueName(i, gathered)
+		nodes[i].All = nodes
+	}
+	// Endpoints come last, as one may lead to a member on another node.
+	for _, node := range nodes {
+		node.buildEndpoints()
+	}
+	return nodes
+}
+
+func uniqueName(index int, all []*facts.Node) string {
+	name := cmp.Or(all[index].Name, "node")
+	for i, other := range all {
+		if i != index && other.Name == all[index].Name {
+			return fmt.Sprintf("%s#%d", name, index+1)
+		}
+	}
+	return name
+}
+
+func newNode(f *facts.Node, opts Options) *Node {
+	n := &Node{
+		Time:        f.Time,
+		Offline:     f.Offline,
+		Options:     opts,
+		Facts:       f,
+		Transcripts: f.Transcripts,
+		Hosts:       address.Hosts{},
+	}
+	for i := range f.Probes {
+		p := &f.Probes[i]
+		n.Probes = append(n.Probes, p)
+		if asked := address.Of(p.URL); asked.Named() {
+			n.Hosts[asked.Host] = append(n.Hosts[asked.Host], p.Addrs...)
+		}
+	}
+	if api := f.Config.APIServer; api != nil {
+		n.APIServer = &APIServer{Program: *api, TLS: f.API}
+		n.APIServer.Version = n.KubernetesVersion()
+	}
+	n.buildClouds()
+	n.buildClusters()
+	n.sortViews()
+	return n
+}
+
+func (n *Node) buildClouds() {
+	configs := n.Facts.Config.Cloud
+	for i := range min(len(configs), len(n.Facts.Cloud)) {
+		cloud := Cloud{Program: configs[i], TLS: n.Facts.Cloud[i]}
+		if probes := n.ProbesFor(facts.Cloud, i); len(probes) > 0 {
+			cloud.Probe = probes[0]
+		}
+		n.Clouds = append(n.Clouds, cloud)
+	}
+}
+
+func (n *Node) buildClusters() {
+	cfg := *n.Facts.Config
+	// What a log states stands in for files that are not at hand.
+	for _, t := range n.Transcripts {
+		if len(cfg.Etcd) == 0 && t.Etcd != nil {
+			cfg.Etcd = []*configparse.Program{t.Etcd}
+		}
+	}
+	n.Members = make([]*Member, len(cfg.Etcd))
+	for _, layout := range topology.Clusters(&cfg) {
+		c := &Cluster{Name: layout.Name, Flag: layout.Flag, URLs: layout.Endpoints}
+		for _, index := range layout.Members {
+			n.Members[index] = n.newMember(c, index, cfg.Etcd[index])
+			c.Members = append(c.Members, n.Members[index])
+		}
+		n.Clusters = append(n.Clusters, c)
+	}
+}
+
+// Main returns the cluster of --etcd-servers.
+func (n *Node) Main() *Cluster { return n.Clusters[0] }
+
+// KubernetesVersion returns the version that the caller or a file states, or nothing.
+func (n *Node) KubernetesVersion() string {
+	if n.APIServer == nil {
+		return n.Options.KubernetesVersion
+	}
+	return cmp.Or(n.Options.KubernetesVersion, n.APIServer.Version)
+}
+
+// ProbesFor returns the probes that were made in one role for a local member or a cloud config.
+func (n *Node) ProbesFor(role facts.Role, index int) []*facts.Probe {
+	var found []*facts.Probe
+	for _, p := range n.Probes {
+		if p.Role == role && p.Index == index {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// Others returns the other nodes that are judged together with this one.
+func (n *Node) Others() []*Node {
+	return slices.DeleteFunc(slices.Clone(n.All), func(other *Node) bool { return other == n })
+}
+
+// Earlier returns the nodes that come before this one, for comparing each pair once.
+func (n *Node) Earlier() []*Node { return n.All[:slices.Index(n.All, n)] }
+
+// MeasuredMembers returns one probe for each member that gave its metrics or its clock.
+func (n *Node) MeasuredMembers() []*facts.Probe {
+	var measured []*facts.Probe
+	seen := map[membership.ID]bool{}
+	for _, p := range n.Probes {
+		if p.Identified() && !seen[p.View.ID] && (p.Metrics != nil || p.Clock != nil) {
+			seen[p.View.ID] = true
+			measured = append(measured, p)
+		}
+	}
+	return measured
+}

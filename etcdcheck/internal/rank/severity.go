@@ -1,0 +1,56 @@
+package rank
+
+import (
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+)
+
+func weightOf(s diag.Severity) int {
+	return slices.Index([]diag.Severity{diag.Info, diag.Warning, diag.Error}, s)
+}
+
+func worse(a, b diag.Severity) diag.Severity {
+	if weightOf(b) > weightOf(a) {
+		return b
+	}
+	return a
+}
+
+// softenAvoidable makes a warning of an error at one endpoint, where the API
+// server's client goes round that endpoint while others serve.
+func softenAvoidable(findings []Finding, verdicts map[*model.Cluster]Verdict) {
+	for i, f := range findings {
+		if f.Severity == diag.Error && f.Endpoint != nil && isAvoidable(f, verdicts[f.Endpoint.Cluster]) {
+			findings[i].Severity = diag.Warning
+		}
+	}
+}
+
+func isAvoidable(f Finding, ofCluster Verdict) bool {
+	if f.Endpoint.Node.Offline {
+		// An address that no member serves may be a load balancer's. Any other fault is certain.
+		return f.Code == diag.EndpointNotServed && ofCluster != Unusable
+	}
+	// A working endpoint with a fault in its certificate files will fail at its next start.
+	failsAtNextStart := f.Endpoint.Outcome() == model.Works && f.Code.Area() == diag.AreaCertificates
+	return ofCluster == Usable && !failsAtNextStart
+}
+
+// raiseProvenCauses gives a finding the severity of the faults that it may have caused.
+func raiseProvenCauses(findings []Finding) {
+	for i, cause := range findings {
+		if len(cause.MayCause) == 0 {
+			continue
+		}
+		for _, effect := range findings {
+			// A log may be old, and a last resort knows nothing of the cause.
+			isProof := !effect.FromLog && !effect.isLastResort()
+			sameCluster := cause.Cluster == "" || cause.Cluster == effect.Cluster
+			if isProof && sameCluster && slices.Contains(cause.MayCause, effect.Code) {
+				findings[i].Severity = worse(findings[i].Severity, effect.Severity)
+			}
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
+)
+
+var endpointLeader = Rule{
+	Name:     "endpoint-leader",
+	Doc:      "The member at each endpoint follows a leader.",
+	Upstream: "k8s.io/apiserver's health check is a linearizable read, which needs one",
+	Check:    checkEndpointLeader,
+}
+
+func checkEndpointLeader(node *model.Node, out *Output) {
+	for _, e := range node.Endpoints {
+		if e.Failure() != probe.NoLeader {
+			continue
+		}
+		out.Add(symptomAt(e, diag.Finding{
+			Code:     diag.EndpointTimeout,
+			Severity: diag.Error,
+			Summary:  e.Address.HostPort() + " answers, but serves no request that needs a leader",
+			Fix:      "Open the peer port of that member in both directions, and read its log.",
+		}))
+		if e.MayBeElecting() {
+			out.SkipAt(e, "leader of "+e.URL,
+				fmt.Sprintf("an election can take %s, and the check waited %s", 2*e.ElectionTimeout(), node.Facts.Waited))
+		}
+	}
+}

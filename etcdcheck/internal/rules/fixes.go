@@ -1,0 +1,27 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+	"github.com/etcdpreflight/etcdpreflight/internal/words"
+)
+
+// This file holds the fixes that several rules give.
+
+const startLocalMember = "Start etcd on this node, or read its log to see why it stops."
+
+// changeEndpoint returns the fix that puts another URL in the place of an endpoint.
+func changeEndpoint(e *model.Endpoint, to string) (fix string, edits []diag.Edit) {
+	if slices.Contains(e.Cluster.URLs, to) {
+		return deleteEndpoint(e)
+	}
+	return fmt.Sprintf("Change %s to %s%s.", e.URL, to, words.In(e.Source().File)), e.Setting.Replace(e.URL, to)
+}
+
+func deleteEndpoint(e *model.Endpoint) (fix string, edits []diag.Edit) {
+	fix = fmt.Sprintf("Delete %s from --%s%s.", e.URL, e.Cluster.Flag, words.In(e.Setting.File))
+	return fix, e.Setting.Replace(e.URL, "")
+}

@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/tlsutil"
+)
+
+var nodesTrust = Rule{
+	Name:     "nodes-trust",
+	Doc:      "Going by their files, members on different nodes accept each other as peers.",
+	Upstream: "etcd client/pkg/transport/listener.go: each side verifies the other with its own CA file",
+	Check:    checkNodesTrust,
+}
+
+func checkNodesTrust(node *model.Node, out *Output) {
+	for _, other := range node.Others() {
+		for _, m := range node.Members {
+			for _, peer := range m.CompanionsOn(other) {
+				for _, f := range distrust(m, peer) {
+					out.Add(betweenNodes(m, f))
+				}
+			}
+		}
+	}
+}
+
+// distrust has m dial peer. It leaves out what peer's own node shows, and what shows when peer dials m.
+func distrust(m, peer *model.Member) []diag.Finding {
+	client := m.PeerDialler()
+	client.Name = m.Node.Name
+	server := peer.Peer
+	server.Name = peer.Node.Name
+	server.CA.Source = onNode(peer.Node, server.CA.Source)
+	server.Cert.Source = onNode(peer.Node, server.Cert.Source)
+
+	var found []diag.Finding
+	for _, url := range peer.RegisteredPeerURLs() {
+		if !address.Of(url).Secure() {
+			continue
+		}
+		for _, f := range explain(m.Node, diag.LinkPeer, tlsutil.Link{URL: url, Client: client, Server: &server}) {
+			if f.Code == diag.TLSServerUntrusted || f.Code == diag.TLSClientNameDenied {
+				f.Summary += fmt.Sprintf(" (%s dialling %s)", m.Node.Name, peer.Node.Name)
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,197 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/etcdpreflight/etcdpreflight/internal/alarm"
+	"github.com/etcdpreflight/etcdpreflight/internal/redact"
+	"github.com/etcdpreflight/etcdpreflight/internal/release"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
+	"github.com/etcdpreflight/etcdpreflight/membership"
+)
+
+// exchange is the conversation with one client port.
+type exchange struct {
+	*client
+	target Target
+	result *Result
+}
+
+// askEndpoint asks for the read and the write, which decide the result. The
+// status, the member list and the metrics are optional: they are asked beside
+// the read, and a server that withholds one may still work.
+func askEndpoint(ctx context.Context, c *client, target Target, result *Result) {
+	target.Key = cmp.Or(target.Key, defaultKey)
+	target.SlowRead = cmp.Or(target.SlowRead, defaultSlowRead)
+	target.Metrics = target.Metrics || target.Write
+	e := &exchange{client: c, target: target, result: result}
+
+	optional, stopOptional := context.WithCancel(ctx)
+	defer stopOptional()
+	pendingStatus := task.Start(func() (*clientv3.StatusResponse, error) { return c.maintenance.Status(optional, "") })
+	pendingList := task.Start(func() (*clientv3.MemberListResponse, error) { return c.memberList(optional) })
+	pendingMetrics := task.Start(func() (metricsPage, error) { return e.metrics(optional) })
+
+	err := e.read(ctx)
+	limit := time.AfterFunc(e.optionalTime(), stopOptional)
+	defer limit.Stop()
+	status, statusErr := pendingStatus.Wait()
+	list, listErr := pendingList.Wait()
+
+	answered := isEtcdsAnswer(err) || isEtcdsAnswer(statusErr) || isEtcdsAnswer(listErr)
+	if answered {
+		result.recordList(list, listErr)
+		e.recordStatus(optional, status, statusErr)
+	} else {
+		stopOptional()
+	}
+	page, metricsErr := pendingMetrics.Wait()
+	if answered && target.Metrics {
+		result.recordMetrics(page, metricsErr)
+	}
+	if err == nil && target.Write {
+		err = e.write(ctx)
+	}
+
+	result.recordHandshake(c.conn)
+	statusHasAlarms := statusErr == nil && !release.Parse(status.Version).Before(3, 4, 0)
+	switch {
+	case err != nil:
+		result.failRequest(ctx, err, answered)
+	case !statusHasAlarms:
+		e.askForAlarms(ctx)
+	}
+}
+
+// optionalTime is how long an optional question may still take once the read is over.
+func (e *exchange) optionalTime() time.Duration {
+	return 500*time.Millisecond + 4*(e.result.Connect+e.result.Read)
+}
+
+// read does what the API server's health check does: a linearizable read of one key.
+func (e *exchange) read(ctx context.Context) error {
+	type timedRead struct {
+		header *pb.ResponseHeader
+		took   time.Duration
+	}
+	get := func(ctx context.Context) (timedRead, error) {
+		start := time.Now()
+		response, err := e.kv.Get(ctx, e.target.Key, clientv3.WithCountOnly())
+		if err != nil {
+			return timedRead{}, err
+		}
+		return timedRead{response.Header, time.Since(start)}, nil
+	}
+	first, err := throughElection(ctx, e.target.FailFast, get)
+	if err != nil {
+		return err
+	}
+	e.result.recordIDs(first.header)
+	e.result.View.Health = membership.Healthy
+	e.result.Revision = first.header.GetRevision()
+	e.result.Read = first.took
+
+	// One slow read may be an election, or this machine's scheduler.
+	const moreTries = 2
+	for range moreTries {
+		if e.result.Read <= e.target.SlowRead || timeLeft(ctx) < 3*e.result.Read {
+			break
+		}
+		if again, err := get(ctx); err == nil {
+			e.result.Read = min(e.result.Read, again.took)
+		}
+	}
+	return nil
+}
+
+// timeLeft relies on the deadline that every probe has.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, _ := ctx.Deadline()
+	return time.Until(deadline)
+}
+
+// recordIDs takes them from any answer, since with auth on one may be all there is.
+func (r *Result) recordIDs(header *pb.ResponseHeader) {
+	r.View.ID = cmp.Or(r.View.ID, membership.FormatID(header.GetMemberId()))
+	r.View.ClusterID = cmp.Or(r.View.ClusterID, membership.FormatID(header.GetClusterId()))
+}
+
+func (r *Result) recordList(list *clientv3.MemberListResponse, err error) {
+	const check = "member list"
+	switch {
+	case isLearnersRefusal(err):
+		// A learner never gives its list to a client.
+	case isDenial(err):
+		r.skip(check, "etcd's auth denies it")
+	case err != nil:
+		r.skip(check, err.Error())
+	case len(list.Members) > maxMembers:
+		r.skip(check, fmt.Sprintf("it has more than the limit of %d members", maxMembers))
+	default:
+		r.recordIDs(list.Header)
+		for _, m := range list.Members {
+			r.View.Members = append(r.View.Members, newMember(m.ID, m.Name, m.PeerURLs, m.ClientURLs, m.IsLearner))
+		}
+	}
+}
+
+func (e *exchange) recordStatus(ctx context.Context, status *clientv3.StatusResponse, err error) {
+	view := &e.result.View
+	if err != nil {
+		e.result.skip("status", err.Error())
+		// Some releases give the status only to root, and no auth guards this page.
+		view.Version, _ = e.route.version(ctx)
+		return
+	}
+	e.result.recordIDs(status.Header)
+	view.Version = redact.Outside(status.Version, maxVersionLength)
+	view.Learner = status.IsLearner
+	view.RaftIndex = status.RaftIndex
+	view.DBSize = status.DbSize
+	view.Quota = status.DbSizeQuota
+	e.result.addAlarms(alarm.Named(strings.Join(status.Errors, " "))...)
+}
+
+// askForAlarms is for when the status is denied, or too old to list them.
+func (e *exchange) askForAlarms(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, e.optionalTime())
+	defer cancel()
+	list, err := e.maintenance.AlarmList(ctx)
+	if err == nil {
+		for _, raised := range list.Alarms {
+			e.result.addAlarms(alarm.Named(raised.Alarm.String())...)
+		}
+		return
+	}
+	// No auth guards the health page.
+	if health, answered := e.metricsRoute().page(ctx, "/health"); answered {
+		e.result.addAlarms(alarm.Named(health)...)
+		return
+	}
+	e.result.skip("alarms", err.Error())
+}
+
+// newMember bounds and disarms an entry of a member list.
+func newMember(id uint64, name string, peerURLs, clientURLs []string, learner bool) membership.Member {
+	safe := func(urls []string) []string {
+		var kept []string
+		for _, url := range urls[:min(len(urls), maxURLsPerMember)] {
+			kept = append(kept, redact.Outside(url, maxURLLength))
+		}
+		return kept
+	}
+	return membership.Member{
+		ID:         membership.FormatID(id),
+		Name:       redact.Outside(name, maxNameLength),
+		PeerURLs:   safe(peerURLs),
+		ClientURLs: safe(clientURLs),
+		Learner:    learner,
+	}
+}
