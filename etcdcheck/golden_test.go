@@ -3,6 +3,7 @@ package etcdcheck_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 )
+
+var update = flag.Bool("update", false, "rewrite the golden reports")
 
 // savedCase is a file in testdata/observations: what was gathered at one fault,
 // and the options to judge it with. These files are never written again.

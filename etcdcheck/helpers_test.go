@@ -18,13 +18,17 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/checktest"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/tlsutil"
 )
 
 // patient keeps a busy test machine from looking like a slow or silent cluster.
-var patient = etcdcheck.Options{Timeout: 30 * time.Second, Thresholds: etcdcheck.Thresholds{Read: time.Minute, Connect: time.Minute, ClockSkew: time.Minute}}
+var patient = etcdcheck.Options{
+	Timeout:    30 * time.Second,
+	Thresholds: etcdcheck.Thresholds{Read: time.Minute, Connect: time.Minute, ClockSkew: time.Minute},
+}
 
 var offline = etcdcheck.Options{Offline: true}
 
@@ -72,6 +76,28 @@ func gather(t *testing.T, cfg *configparse.Config, opts etcdcheck.Options) *etcd
 	observation, err := etcdcheck.Gather(t.Context(), cfg, opts)
 	require.NoError(t, err)
 	return observation
+}
+
+// findsOnly wants one fault to lead and no other beside it or, with no code, no fault at all.
+func findsOnly(t *testing.T, cfg *configparse.Config, opts etcdcheck.Options, code diag.Code) *etcdcheck.Report {
+	t.Helper()
+	if code == "" {
+		return checktest.Finds(t, cfg, opts)
+	}
+	report := checktest.Finds(t, cfg, opts, code)
+	require.NotEmpty(t, report.Findings, report)
+	require.Equal(t, code, report.Findings[0].Code, report)
+	return report
+}
+
+// firstLine returns the first file and line in a finding's evidence.
+func firstLine(f diag.Finding) diag.Source {
+	for _, at := range f.Evidence {
+		if at.File != "" {
+			return diag.Source{File: at.File, Line: at.Line}
+		}
+	}
+	return diag.Source{}
 }
 
 func apiServer(flags ...string) *configparse.Config {
@@ -155,11 +181,15 @@ const (
 // Its addresses are for documentation, so it must be checked offline.
 func installed(t *testing.T, ca checktest.Pair, n string) files {
 	t.Helper()
-	member, client := ca.Issue(t, checktest.Spec{Name: "member", Hosts: []string{"192.0.2." + n}}), ca.Issue(t, checktest.Spec{Name: "client"})
+	member := ca.Issue(t, checktest.Spec{Name: "member", Hosts: []string{"192.0.2." + n}})
+	client := ca.Issue(t, checktest.Spec{Name: "client"})
 	return files{
-		"/pki/ca.pem": string(ca.Cert), "/pki/member.pem": string(member.Cert), "/pki/member-key.pem": string(member.Key),
-		"/pki/client.pem": string(client.Cert), "/pki/client-key.pem": string(client.Key),
-		unitFile: "[Service]\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/bin/etcd\n",
+		"/pki/ca.pem":         string(ca.Cert),
+		"/pki/member.pem":     string(member.Cert),
+		"/pki/member-key.pem": string(member.Key),
+		"/pki/client.pem":     string(client.Cert),
+		"/pki/client-key.pem": string(client.Key),
+		unitFile:              "[Service]\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/bin/etcd\n",
 		envFile: strings.ReplaceAll(`# etcd's settings
 ETCD_NAME=m{n}
 ETCD_DATA_DIR=/var/lib/etcd

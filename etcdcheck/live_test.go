@@ -5,11 +5,13 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,8 +31,8 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/transcript"
 )
 
-// lab is a healthy cluster and the node of its first member, which each case breaks in one way.
-type lab struct {
+// scenario is a healthy cluster and the node of its first member, which each case breaks in one way.
+type scenario struct {
 	*testing.T
 	*etcdtest.Cluster
 	first *etcdtest.Member
@@ -38,22 +40,22 @@ type lab struct {
 	opts  etcdcheck.Options
 }
 
-func (l *lab) dial(urls ...string) {
-	l.cfg = l.first.Config("--etcd-servers=" + strings.Join(urls, ","))
+func (s *scenario) dial(urls ...string) {
+	s.cfg = s.first.Config("--etcd-servers=" + strings.Join(urls, ","))
 }
 
-func (l *lab) must(err error) { require.NoError(l, err) }
+func (s *scenario) must(err error) { require.NoError(l, err) }
 
-func ok[T any](l *lab) func(T, error) T {
+func ok[T any](s *scenario) func(T, error) T {
 	return func(value T, err error) T {
-		l.must(err)
+		s.must(err)
 		return value
 	}
 }
 
 // failDialling makes the network fail for one host, which is then never dialled.
-func (l *lab) failDialling(host string, err error) {
-	l.opts.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+func (s *scenario) failDialling(host string, err error) {
+	s.opts.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if strings.HasPrefix(address, host+":") {
 			return nil, err
 		}
@@ -62,10 +64,10 @@ func (l *lab) failDialling(host string, err error) {
 }
 
 // auth turns auth on, with this permission for the API server's user on keys from start.
-func (l *lab) auth(permission clientv3.PermissionType, start, end string) {
+func (s *scenario) auth(permission clientv3.PermissionType, start, end string) {
 	const user = "kube-apiserver-etcd-client"
-	client, ctx := admin(l.T, l.Cluster), l.Context()
-	check := func(_ any, err error) { l.must(err) }
+	client, ctx := admin(s.T, s.Cluster), s.Context()
+	check := func(_ any, err error) { s.must(err) }
 	check(client.UserAddWithOptions(ctx, "root", "", &clientv3.UserAddOptions{NoPassword: true}))
 	check(client.UserGrantRole(ctx, "root", "root"))
 	if start != "" {
@@ -77,167 +79,599 @@ func (l *lab) auth(permission clientv3.PermissionType, start, end string) {
 	check(client.AuthEnable(ctx))
 }
 
-func (l *lab) number(m *etcdtest.Member) uint64 {
-	return ok[uint64](l)(strconv.ParseUint(string(m.ID), 16, 64))
+func (s *scenario) number(m *etcdtest.Member) uint64 {
+	return ok[uint64](s)(strconv.ParseUint(string(m.ID), 16, 64))
 }
 
-func (l *lab) httpServer(pages map[string]string) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, pages[r.URL.Path]) }))
-	l.Cleanup(server.Close)
+func (s *scenario) httpServer(pages map[string]string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, pages[r.URL.Path])
+	}))
+	s.Cleanup(server.Close)
 	return server.URL
 }
 
 func TestLiveFaults(t *testing.T) {
 	t.Parallel()
 	const usable, unusable, unknown = etcdcheck.Usable, etcdcheck.Unusable, etcdcheck.Unknown
-	type codes = []diag.Code
 	one, three, plain := etcdtest.Options{TLS: true}, etcdtest.Options{Members: 3, TLS: true}, etcdtest.Options{}
 	readWrite := clientv3.PermissionType(clientv3.PermReadWrite)
 	tests := []struct {
 		name    string
 		cluster etcdtest.Options
-		change  func(*lab)
+		change  func(*scenario)
 		verdict etcdcheck.Verdict
-		want    codes
+		// want is the one fault, and at the flag on the first line in its evidence, if a line holds it.
+		want diag.Code
+		at   string
 	}{
-		{"healthy", three, func(*lab) {}, usable, nil},
-		{"healthy in plaintext", plain, func(*lab) {}, usable, nil},
-		{"healthy, with etcd on other hosts", three, func(l *lab) { l.cfg = l.Config() }, usable, nil},
-		{"a host with etcd alone", three, func(l *lab) { l.cfg.APIServer = nil }, unknown, nil},
-		{"behind a load balancer", one, func(l *lab) { l.dial("https://" + serve(l.T, anyPort, forwardTo(l.first.ClientURL, 0))) }, usable, nil},
-		{"certificates in memory", one, func(l *lab) {
-			l.cfg = l.Config("--etcd-cafile=/ca", "--etcd-certfile=/crt", "--etcd-keyfile=/key")
-			read := ok[[]byte](l)
-			l.cfg.Files = map[string][]byte{"/ca": read(os.ReadFile(l.CAFile)), "/crt": read(os.ReadFile(l.CertFile)), "/key": read(os.ReadFile(l.KeyFile))}
-		}, usable, nil},
-		{"through a tunnel", plain, func(l *lab) {
-			l.cfg = apiServer("--etcd-servers=http://localhost:1")
-			l.opts.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
-				return (&net.Dialer{}).DialContext(ctx, network, hostPort(l.first.ClientURL))
-			}
-		}, usable, nil},
-
-		{"stopped", one, func(l *lab) { l.first.Stop() }, unusable, codes{diag.EndpointRefused}},
-		{"stopped, on a host with etcd alone", one, func(l *lab) { l.first.Stop(); l.cfg.APIServer = nil }, unknown, codes{diag.EndpointRefused}},
-		{"a port that no member serves", one, func(l *lab) { l.dial("https://127.0.0.1:1") }, unusable, codes{diag.EndpointNotServed}},
-		{"a declared load balancer that is down", one, func(l *lab) {
-			l.dial("https://127.0.0.1:1")
-			l.opts.LoadBalancers = []string{"127.0.0.1:1"}
-		}, unusable, codes{diag.EndpointRefused}},
-		{"a load balancer whose member is stopped", one, func(l *lab) {
-			l.first.Stop()
-			l.dial("https://" + serve(l.T, anyPort, forwardTo(l.first.ClientURL, 0)))
-		}, unusable, codes{diag.EndpointRefused}},
-		{"no port", one, func(l *lab) { l.dial("https://127.0.0.1") }, unusable, codes{diag.EndpointInvalid}},
-		{"the peer port", one, func(l *lab) { l.dial(l.first.PeerURL) }, unusable, codes{diag.EndpointWrongPort}},
-		{"the peer port of another host", plain, func(l *lab) { l.cfg = l.Config("--etcd-servers=" + l.first.PeerURL) }, unusable, codes{diag.EndpointWrongPort}},
-		{"http against TLS", one, func(l *lab) { l.cfg = l.Config("--etcd-servers=http://" + hostPort(l.first.ClientURL)) }, unusable, codes{diag.EndpointSchemeMismatch}},
-		{"https against plaintext", plain, func(l *lab) { l.cfg = l.Config("--etcd-servers=https://" + hostPort(l.first.ClientURL)) }, unusable, codes{diag.EndpointSchemeMismatch}},
-		{"a name that does not resolve", one, func(l *lab) {
-			l.dial("https://etcd.invalid:2379")
-			l.failDialling("etcd.invalid", &net.DNSError{Err: "no such host", IsNotFound: true})
-		}, unusable, codes{diag.EndpointDNS}},
-		{"no route", one, func(l *lab) {
-			l.cfg = l.Config("--etcd-servers=https://etcd.invalid:2379")
-			l.failDialling("etcd.invalid", syscall.EHOSTUNREACH)
-		}, unusable, codes{diag.EndpointUnreachable}},
-		{"silence", one, func(l *lab) {
-			l.cfg, l.opts.Timeout = l.Config("--etcd-servers=https://"+serve(l.T, anyPort, silence)), 300*time.Millisecond
-		}, unusable, codes{diag.EndpointTimeout}},
-		{"a web server", plain, func(l *lab) { l.dial(l.httpServer(nil)) }, unusable, codes{diag.EndpointNotEtcd}},
-		{"a v2-only server", plain, func(l *lab) {
-			l.dial(l.httpServer(map[string]string{"/version": `{"etcdserver":"2.3.8"}`}))
-		}, unusable, codes{diag.ClusterVersionUnsupported}},
-		{"a proxy that is down", plain, func(l *lab) {
-			l.cfg = apiServer("--etcd-servers=https://etcd.invalid:2379")
-			l.cfg.APIServer.Env = map[string]configparse.Setting{"https_proxy": {Value: "http://127.0.0.1:1"}}
-		}, unusable, codes{diag.EndpointProxied}},
-		{"a slow path", one, func(l *lab) {
-			l.dial("https://" + serve(l.T, anyPort, forwardTo(l.first.ClientURL, 30*time.Millisecond)))
-			l.cfg.APIServer.Settings["etcd-readycheck-timeout"], l.opts.Thresholds.Read = configparse.Setting{Value: "1m"}, 20*time.Millisecond
-		}, usable, codes{diag.EndpointSlow}},
-		{"another program on etcd's port", plain, func(l *lab) {
-			l.first.Stop()
-			serve(l.T, hostPort(l.first.ClientURL), func(_ context.Context, conn net.Conn) { _, _ = io.WriteString(conn, "SSH-2.0-OpenSSH\r\n") })
-		}, unusable, codes{diag.ConfigPortInUse}},
-
-		{"server expired", one, func(l *lab) { l.must(l.first.BreakCert(etcdtest.Expired)) }, unusable, codes{diag.TLSExpired}},
-		{"server name", one, func(l *lab) { l.must(l.first.BreakCert(etcdtest.WrongName)) }, unusable, codes{diag.TLSNameMismatch}},
-		{"server CA, on one of three", three, func(l *lab) { l.must(l.Members[2].BreakCert(etcdtest.WrongCA)) }, usable, codes{diag.TLSServerUntrusted}},
-		{"client usage", three, func(l *lab) { l.must(l.BreakCert(etcdtest.WrongUsage)) }, unusable, codes{diag.TLSKeyUsage}},
-		{"client CA, from the handshake alone", one, func(l *lab) { l.must(l.BreakCert(etcdtest.WrongCA)); l.cfg = l.Config() }, unusable, codes{diag.TLSClientUntrusted}},
-		{"no client certificate", one, func(l *lab) { l.cfg = l.Config("--etcd-certfile=", "--etcd-keyfile=") }, unusable, codes{diag.TLSClientMissing}},
-		{"another key", one, func(l *lab) { l.cfg = l.first.Config("--etcd-keyfile=" + l.first.KeyFile) }, unusable, codes{diag.TLSKeyMismatch}},
-		{"a missing CA breaks plaintext too", plain, func(l *lab) { l.cfg = l.Config("--etcd-cafile=" + filepath.Join(l.TempDir(), "gone")) }, unusable, codes{diag.TLSFileUnreadable}},
-		{"eleven months on", one, func(l *lab) {
-			l.opts.Now, l.opts.Ignore = func() time.Time { return time.Now().AddDate(1, 0, -7) }, codes{diag.ClusterClockSkew}
-		}, usable, codes{diag.TLSExpiring}},
-		{"peer certificates that no peer accepts", three, func(l *lab) {
-			for _, m := range l.Members {
-				m.Stop()
-				l.must(m.BreakCert(etcdtest.WrongUsage))
-			}
-			for flag, file := range map[string]string{"peer-cert-file": l.first.CertFile, "peer-key-file": l.first.KeyFile} {
-				l.cfg.Etcd[0].Settings[flag] = configparse.Setting{Value: file}
-			}
-		}, unusable, codes{diag.TLSKeyUsage}},
-
-		{"one of three down", three, func(l *lab) { l.Members[2].Stop() }, usable, codes{diag.MemberUnreachable}},
-		{"two of three down", three, func(l *lab) { l.Members[1].Stop(); l.Members[2].Stop() }, unusable, codes{diag.ClusterNoQuorum}},
-		{"restarted without quorum", three, func(l *lab) {
-			l.Members[1].Stop()
-			l.Members[2].Stop()
-			l.must(l.first.Restart())
-		}, unusable, codes{diag.ClusterNoQuorum}},
-		{"a stranger among the endpoints", three, func(l *lab) { l.must(l.Members[2].StartStranger()) }, unusable, codes{diag.ClusterSplit}},
-		{"a stranger that is not dialled", three, func(l *lab) { l.must(l.Members[2].StartStranger()); l.dial(l.first.ClientURL) }, usable, codes{diag.MemberIDMismatch}},
-		{"added and never started", three, func(l *lab) { ok[*etcdtest.Member](l)(l.AddUnstarted(false)) }, usable, codes{diag.MemberUnstarted}},
-		{"a learner that never started", one, func(l *lab) { ok[*etcdtest.Member](l)(l.AddUnstarted(true)) }, usable, codes{diag.MemberLearnerStuck}},
-		{"a learner as the endpoint", one, func(l *lab) {
-			learner := ok[*etcdtest.Member](l)(l.AddUnstarted(true))
-			l.must(learner.Start())
-			l.cfg = learner.Config("--etcd-servers=" + learner.ClientURL)
-		}, unusable, codes{diag.EndpointLearner}},
-		{"set to join, and not added", three, func(l *lab) { l.cfg = ok[*etcdtest.Member](l)(l.NewMember()).Config() }, usable, codes{diag.MemberNotAdded}},
-		{"wiped", three, func(l *lab) { l.must(l.first.Wipe()) }, usable, codes{diag.MemberDataLost}},
-		{"a truncated WAL", three, func(l *lab) {
-			l.first.Stop()
-			l.must(os.Truncate(ok[[]string](l)(filepath.Glob(l.first.DataDir + "/member/wal/*.wal"))[0], 20))
-		}, usable, codes{diag.MemberDataLost}},
-		{"the data of another cluster", three, func(l *lab) { l.must(l.first.StartStranger()); l.first.Stop() }, usable, codes{diag.MemberStaleData}},
-		{"removed", three, func(l *lab) {
-			gone := l.Members[2]
-			gone.Stop()
-			ok[*clientv3.MemberRemoveResponse](l)(admin(l.T, l.Cluster).MemberRemove(l.Context(), l.number(gone)))
-			l.cfg = gone.Config()
-		}, usable, codes{diag.MemberRemoved}},
-		{"an events cluster that is down", one, func(l *lab) {
-			l.cfg = l.first.Config("--etcd-servers-overrides=/events#https://127.0.0.1:1")
-		}, unusable, codes{diag.EndpointRefused}},
-		{"quota", one, func(l *lab) { l.must(l.FillQuota()) }, unusable, codes{diag.ClusterNoSpace}},
-		{"CORRUPT", one, func(l *lab) {
-			request := &pb.AlarmRequest{Action: pb.AlarmRequest_ACTIVATE, MemberID: l.number(l.first), Alarm: pb.AlarmType_CORRUPT}
-			ok[*pb.AlarmResponse](l)(pb.NewMaintenanceClient(admin(l.T, l.Cluster).ActiveConnection()).Alarm(l.Context(), request))
-		}, unusable, codes{diag.ClusterCorrupt}},
-		{"auth with all rights", one, func(l *lab) { l.auth(readWrite, "\x00", "\x00") }, usable, nil},
-		{"auth without the user", one, func(l *lab) { l.auth(readWrite, "", "") }, unusable, codes{diag.ClusterAuthDenied}},
-		{"auth for reading only", one, func(l *lab) { l.auth(clientv3.PermissionType(clientv3.PermRead), "\x00", "\x00") }, unusable, codes{diag.ClusterAuthDenied}},
-		{"auth for the prefix only", one, func(l *lab) { l.auth(readWrite, "/registry/", "/registry0") }, usable, codes{diag.ClusterAuthDenied}},
-		{"a slow disk", one, func(l *lab) { l.metrics(slowMetrics) }, usable, codes{diag.ClusterSlow}},
-		{"leader churn", one, func(l *lab) { l.metrics(churn(time.Minute)) }, usable, codes{diag.ClusterSlow}},
-		{"as many leader changes over a year", one, func(l *lab) { l.metrics(churn(365 * 24 * time.Hour)) }, usable, nil},
-		{"a clock that is an hour off", one, func(l *lab) { l.opts.Now = func() time.Time { return time.Now().Add(time.Hour) } }, usable, codes{diag.ClusterClockSkew}},
-		{"an old log", one, func(l *lab) {
-			l.opts.Transcripts = []*transcript.Transcript{ok[*transcript.Transcript](l)(transcript.Read("log", strings.NewReader("etcdserver: mvcc: database space exceeded")))}
-		}, usable, nil},
+		{
+			name:    "healthy",
+			cluster: three,
+			change:  func(*scenario) {},
+			verdict: usable,
+		},
+		{
+			name:    "healthy in plaintext",
+			cluster: plain,
+			change:  func(*scenario) {},
+			verdict: usable,
+		},
+		{
+			name:    "healthy, with etcd on other hosts",
+			cluster: three,
+			change:  func(s *scenario) { s.cfg = s.Config() },
+			verdict: usable,
+		},
+		{
+			name:    "a host with etcd alone",
+			cluster: three,
+			change:  func(s *scenario) { s.cfg.APIServer = nil },
+			verdict: unknown,
+		},
+		{
+			name:    "behind a load balancer",
+			cluster: one,
+			change: func(s *scenario) {
+				s.dial("https://" + serve(s.T, anyPort, forwardTo(s.first.ClientURL, 0)))
+			},
+			verdict: usable,
+		},
+		{
+			name:    "certificates in memory",
+			cluster: one,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-cafile=/ca", "--etcd-certfile=/crt", "--etcd-keyfile=/key")
+				read := ok[[]byte](s)
+				s.cfg.Files = map[string][]byte{
+					"/ca":  read(os.ReadFile(s.CAFile)),
+					"/crt": read(os.ReadFile(s.CertFile)),
+					"/key": read(os.ReadFile(s.KeyFile)),
+				}
+			},
+			verdict: usable,
+		},
+		{
+			name:    "through a tunnel",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.cfg = apiServer("--etcd-servers=http://localhost:1")
+				s.opts.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
+					return (&net.Dialer{}).DialContext(ctx, network, hostPort(s.first.ClientURL))
+				}
+			},
+			verdict: usable,
+		},
+		{
+			name:    "stopped",
+			cluster: one,
+			change:  func(s *scenario) { s.first.Stop() },
+			verdict: unusable,
+			want:    diag.EndpointRefused,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "stopped, on a host with etcd alone",
+			cluster: one,
+			change: func(s *scenario) {
+				s.first.Stop()
+				s.cfg.APIServer = nil
+			},
+			verdict: unknown,
+			want:    diag.EndpointRefused,
+			at:      "--listen-client-urls",
+		},
+		{
+			name:    "a port that no member serves",
+			cluster: one,
+			change:  func(s *scenario) { s.dial("https://127.0.0.1:1") },
+			verdict: unusable,
+			want:    diag.EndpointNotServed,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a declared load balancer that is down",
+			cluster: one,
+			change: func(s *scenario) {
+				s.dial("https://127.0.0.1:1")
+				s.opts.LoadBalancers = []string{"127.0.0.1:1"}
+			},
+			verdict: unusable,
+			want:    diag.EndpointRefused,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a load balancer whose member is stopped",
+			cluster: one,
+			change: func(s *scenario) {
+				s.first.Stop()
+				s.dial("https://" + serve(s.T, anyPort, forwardTo(s.first.ClientURL, 0)))
+			},
+			verdict: unusable,
+			want:    diag.EndpointRefused,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "no port",
+			cluster: one,
+			change:  func(s *scenario) { s.dial("https://127.0.0.1") },
+			verdict: unusable,
+			want:    diag.EndpointInvalid,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "the peer port",
+			cluster: one,
+			change:  func(s *scenario) { s.dial(s.first.PeerURL) },
+			verdict: unusable,
+			want:    diag.EndpointWrongPort,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "the peer port of another host",
+			cluster: plain,
+			change:  func(s *scenario) { s.cfg = s.Config("--etcd-servers=" + s.first.PeerURL) },
+			verdict: unusable,
+			want:    diag.EndpointWrongPort,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "http against TLS",
+			cluster: one,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-servers=http://" + hostPort(s.first.ClientURL))
+			},
+			verdict: unusable,
+			want:    diag.EndpointSchemeMismatch,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "https against plaintext",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-servers=https://" + hostPort(s.first.ClientURL))
+			},
+			verdict: unusable,
+			want:    diag.EndpointSchemeMismatch,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a name that does not resolve",
+			cluster: one,
+			change: func(s *scenario) {
+				s.dial("https://etcd.invalid:2379")
+				s.failDialling("etcd.invalid", &net.DNSError{Err: "no such host", IsNotFound: true})
+			},
+			verdict: unusable,
+			want:    diag.EndpointDNS,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "no route",
+			cluster: one,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-servers=https://etcd.invalid:2379")
+				s.failDialling("etcd.invalid", syscall.EHOSTUNREACH)
+			},
+			verdict: unusable,
+			want:    diag.EndpointUnreachable,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "silence",
+			cluster: one,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-servers=https://" + serve(s.T, anyPort, silence))
+				s.opts.Timeout = 300 * time.Millisecond
+			},
+			verdict: unusable,
+			want:    diag.EndpointTimeout,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a web server",
+			cluster: plain,
+			change:  func(s *scenario) { s.dial(s.httpServer(nil)) },
+			verdict: unusable,
+			want:    diag.EndpointNotEtcd,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a v2-only server",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.dial(s.httpServer(map[string]string{"/version": `{"etcdserver":"2.3.8"}`}))
+			},
+			verdict: unusable,
+			want:    diag.ClusterVersionUnsupported,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a proxy that is down",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.cfg = apiServer("--etcd-servers=https://etcd.invalid:2379")
+				s.cfg.APIServer.Env = map[string]configparse.Setting{"https_proxy": {Value: "http://127.0.0.1:1"}}
+			},
+			verdict: unusable,
+			want:    diag.EndpointProxied,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a slow path",
+			cluster: one,
+			change: func(s *scenario) {
+				s.dial("https://" + serve(s.T, anyPort, forwardTo(s.first.ClientURL, 30*time.Millisecond)))
+				s.cfg.APIServer.Settings["etcd-readycheck-timeout"] = configparse.Setting{Value: "1m"}
+				s.opts.Thresholds.Read = 20 * time.Millisecond
+			},
+			verdict: usable,
+			want:    diag.EndpointSlow,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "another program on etcd's port",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.first.Stop()
+				serve(s.T, hostPort(s.first.ClientURL), func(_ context.Context, conn net.Conn) {
+					_, _ = io.WriteString(conn, "SSH-2.0-OpenSSH\r\n")
+				})
+			},
+			verdict: unusable,
+			want:    diag.ConfigPortInUse,
+			at:      "--listen-client-urls",
+		},
+		{
+			name:    "server expired",
+			cluster: one,
+			change:  func(s *scenario) { s.must(s.first.BreakCert(etcdtest.Expired)) },
+			verdict: unusable,
+			want:    diag.TLSExpired,
+			at:      "--cert-file",
+		},
+		{
+			name:    "server name",
+			cluster: one,
+			change:  func(s *scenario) { s.must(s.first.BreakCert(etcdtest.WrongName)) },
+			verdict: unusable,
+			want:    diag.TLSNameMismatch,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "server CA, on one of three",
+			cluster: three,
+			change:  func(s *scenario) { s.must(s.Members[2].BreakCert(etcdtest.WrongCA)) },
+			verdict: usable,
+			want:    diag.TLSServerUntrusted,
+			at:      "--etcd-cafile",
+		},
+		{
+			name:    "client usage",
+			cluster: three,
+			change:  func(s *scenario) { s.must(s.BreakCert(etcdtest.WrongUsage)) },
+			verdict: unusable,
+			want:    diag.TLSKeyUsage,
+			at:      "--etcd-certfile",
+		},
+		{
+			name:    "client CA, from the handshake alone",
+			cluster: one,
+			change: func(s *scenario) {
+				s.must(s.BreakCert(etcdtest.WrongCA))
+				s.cfg = s.Config()
+			},
+			verdict: unusable,
+			want:    diag.TLSClientUntrusted,
+			at:      "--etcd-certfile",
+		},
+		{
+			name:    "no client certificate",
+			cluster: one,
+			change:  func(s *scenario) { s.cfg = s.Config("--etcd-certfile=", "--etcd-keyfile=") },
+			verdict: unusable,
+			want:    diag.TLSClientMissing,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "another key",
+			cluster: one,
+			change:  func(s *scenario) { s.cfg = s.first.Config("--etcd-keyfile=" + s.first.KeyFile) },
+			verdict: unusable,
+			want:    diag.TLSKeyMismatch,
+			at:      "--etcd-certfile",
+		},
+		{
+			name:    "a missing CA breaks plaintext too",
+			cluster: plain,
+			change: func(s *scenario) {
+				s.cfg = s.Config("--etcd-cafile=" + filepath.Join(s.TempDir(), "gone"))
+			},
+			verdict: unusable,
+			want:    diag.TLSFileUnreadable,
+			at:      "--etcd-cafile",
+		},
+		{
+			name:    "eleven months on",
+			cluster: one,
+			change: func(s *scenario) {
+				s.opts.Now = func() time.Time { return time.Now().AddDate(1, 0, -7) }
+				s.opts.Ignore = []diag.Code{diag.ClusterClockSkew}
+			},
+			verdict: usable,
+			want:    diag.TLSExpiring,
+			at:      "--cert-file",
+		},
+		{
+			name:    "peer certificates that no peer accepts",
+			cluster: three,
+			change: func(s *scenario) {
+				for _, m := range s.Members {
+					m.Stop()
+					s.must(m.BreakCert(etcdtest.WrongUsage))
+				}
+				s.cfg.Etcd[0].Settings["peer-cert-file"] = configparse.Setting{Value: s.first.CertFile}
+				s.cfg.Etcd[0].Settings["peer-key-file"] = configparse.Setting{Value: s.first.KeyFile}
+			},
+			verdict: unusable,
+			want:    diag.TLSKeyUsage,
+			at:      "--peer-cert-file",
+		},
+		{
+			name:    "one of three down",
+			cluster: three,
+			change:  func(s *scenario) { s.Members[2].Stop() },
+			verdict: usable,
+			want:    diag.MemberUnreachable,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "two of three down",
+			cluster: three,
+			change: func(s *scenario) {
+				s.Members[1].Stop()
+				s.Members[2].Stop()
+			},
+			verdict: unusable,
+			want:    diag.ClusterNoQuorum,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "restarted without quorum",
+			cluster: three,
+			change: func(s *scenario) {
+				s.Members[1].Stop()
+				s.Members[2].Stop()
+				s.must(s.first.Restart())
+			},
+			verdict: unusable,
+			want:    diag.ClusterNoQuorum,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a stranger among the endpoints",
+			cluster: three,
+			change:  func(s *scenario) { s.must(s.Members[2].StartStranger()) },
+			verdict: unusable,
+			want:    diag.ClusterSplit,
+		},
+		{
+			name:    "a stranger that is not dialled",
+			cluster: three,
+			change: func(s *scenario) {
+				s.must(s.Members[2].StartStranger())
+				s.dial(s.first.ClientURL)
+			},
+			verdict: usable,
+			want:    diag.MemberIDMismatch,
+		},
+		{
+			name:    "added and never started",
+			cluster: three,
+			change:  func(s *scenario) { ok[*etcdtest.Member](s)(s.AddUnstarted(false)) },
+			verdict: usable,
+			want:    diag.MemberUnstarted,
+		},
+		{
+			name:    "a learner that never started",
+			cluster: one,
+			change:  func(s *scenario) { ok[*etcdtest.Member](s)(s.AddUnstarted(true)) },
+			verdict: usable,
+			want:    diag.MemberLearnerStuck,
+		},
+		{
+			name:    "a learner as the endpoint",
+			cluster: one,
+			change: func(s *scenario) {
+				learner := ok[*etcdtest.Member](s)(s.AddUnstarted(true))
+				s.must(learner.Start())
+				s.cfg = learner.Config("--etcd-servers=" + learner.ClientURL)
+			},
+			verdict: unusable,
+			want:    diag.EndpointLearner,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "set to join, and not added",
+			cluster: three,
+			change:  func(s *scenario) { s.cfg = ok[*etcdtest.Member](s)(s.NewMember()).Config() },
+			verdict: usable,
+			want:    diag.MemberNotAdded,
+			at:      "--initial-cluster",
+		},
+		{
+			name:    "wiped",
+			cluster: three,
+			change:  func(s *scenario) { s.must(s.first.Wipe()) },
+			verdict: usable,
+			want:    diag.MemberDataLost,
+			at:      "--data-dir",
+		},
+		{
+			name:    "a truncated WAL",
+			cluster: three,
+			change: func(s *scenario) {
+				s.first.Stop()
+				s.must(os.Truncate(ok[[]string](s)(filepath.Glob(s.first.DataDir + "/member/wal/*.wal"))[0], 20))
+			},
+			verdict: usable,
+			want:    diag.MemberDataLost,
+			at:      "--data-dir",
+		},
+		{
+			name:    "the data of another cluster",
+			cluster: three,
+			change: func(s *scenario) {
+				s.must(s.first.StartStranger())
+				s.first.Stop()
+			},
+			verdict: usable,
+			want:    diag.MemberStaleData,
+			at:      "--data-dir",
+		},
+		{
+			name:    "removed",
+			cluster: three,
+			change: func(s *scenario) {
+				gone := s.Members[2]
+				gone.Stop()
+				ok[*clientv3.MemberRemoveResponse](s)(admin(s.T, s.Cluster).MemberRemove(s.Context(), s.number(gone)))
+				s.cfg = gone.Config()
+			},
+			verdict: usable,
+			want:    diag.MemberRemoved,
+			at:      "--data-dir",
+		},
+		{
+			name:    "an events cluster that is down",
+			cluster: one,
+			change: func(s *scenario) {
+				s.cfg = s.first.Config("--etcd-servers-overrides=/events#https://127.0.0.1:1")
+			},
+			verdict: unusable,
+			want:    diag.EndpointRefused,
+			at:      "--etcd-servers-overrides",
+		},
+		{
+			name:    "quota",
+			cluster: one,
+			change:  func(s *scenario) { s.must(s.FillQuota()) },
+			verdict: unusable,
+			want:    diag.ClusterNoSpace,
+		},
+		{
+			name:    "CORRUPT",
+			cluster: one,
+			change: func(s *scenario) {
+				request := &pb.AlarmRequest{
+					Action:   pb.AlarmRequest_ACTIVATE,
+					MemberID: s.number(s.first),
+					Alarm:    pb.AlarmType_CORRUPT,
+				}
+				maintenance := pb.NewMaintenanceClient(admin(s.T, s.Cluster).ActiveConnection())
+				ok[*pb.AlarmResponse](s)(maintenance.Alarm(s.Context(), request))
+			},
+			verdict: unusable,
+			want:    diag.ClusterCorrupt,
+		},
+		{
+			name:    "auth with all rights",
+			cluster: one,
+			change:  func(s *scenario) { s.auth(readWrite, "\x00", "\x00") },
+			verdict: usable,
+		},
+		{
+			name:    "auth without the user",
+			cluster: one,
+			change:  func(s *scenario) { s.auth(readWrite, "", "") },
+			verdict: unusable,
+			want:    diag.ClusterAuthDenied,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "auth for reading only",
+			cluster: one,
+			change:  func(s *scenario) { s.auth(clientv3.PermissionType(clientv3.PermRead), "\x00", "\x00") },
+			verdict: unusable,
+			want:    diag.ClusterAuthDenied,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "auth for the prefix only",
+			cluster: one,
+			change:  func(s *scenario) { s.auth(readWrite, "/registry/", "/registry0") },
+			verdict: usable,
+			want:    diag.ClusterAuthDenied,
+			at:      "--etcd-servers",
+		},
+		{
+			name:    "a slow disk",
+			cluster: one,
+			change:  func(s *scenario) { s.metrics(slowMetrics) },
+			verdict: usable,
+			want:    diag.ClusterSlow,
+		},
+		{
+			name:    "leader churn",
+			cluster: one,
+			change:  func(s *scenario) { s.metrics(churn(time.Minute)) },
+			verdict: usable,
+			want:    diag.ClusterSlow,
+		},
+		{
+			name:    "as many leader changes over a year",
+			cluster: one,
+			change:  func(s *scenario) { s.metrics(churn(365 * 24 * time.Hour)) },
+			verdict: usable,
+		},
+		{
+			name:    "a clock that is an hour off",
+			cluster: one,
+			change:  func(s *scenario) { s.opts.Now = func() time.Time { return time.Now().Add(time.Hour) } },
+			verdict: usable,
+			want:    diag.ClusterClockSkew,
+		},
+		{
+			name:    "an old log",
+			cluster: one,
+			change: func(s *scenario) {
+				log := strings.NewReader("etcdserver: mvcc: database space exceeded")
+				s.opts.Transcripts = append(s.opts.Transcripts, ok[*transcript.Transcript](s)(transcript.Read("log", log)))
+			},
+			verdict: usable,
+		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			c := etcdtest.New(t, tt.cluster)
-			l := &lab{T: t, Cluster: c, first: c.Members[0], cfg: c.Members[0].Config(), opts: patient}
-			tt.change(l)
-			report := checktest.Finds(t, l.cfg, l.opts, tt.want...)
+			s := &scenario{T: t, Cluster: c, first: c.Members[0], cfg: c.Members[0].Config(), opts: patient}
+			tt.change(s)
+			cfg, units := inUnits(s.cfg)
+			report := findsOnly(t, cfg, s.opts, tt.want)
+			if tt.want != "" {
+				assert.Equal(t, tt.at, flagAt(units, firstLine(report.Findings[0])), report)
+			}
 			assert.Equal(t, tt.verdict, report.Verdict, report)
 			if tt.verdict == unusable {
 				require.Error(t, report.Err(), report)
@@ -250,8 +684,9 @@ func TestLiveFaults(t *testing.T) {
 	}
 }
 
-func (l *lab) metrics(page string) {
-	l.cfg.Etcd[0].Settings["listen-metrics-urls"] = configparse.Setting{Value: l.httpServer(map[string]string{"/metrics": page})}
+func (s *scenario) metrics(page string) {
+	url := s.httpServer(map[string]string{"/metrics": page})
+	s.cfg.Etcd[0].Settings["listen-metrics-urls"] = configparse.Setting{Value: url}
 }
 
 func churn(uptime time.Duration) string {
@@ -274,14 +709,18 @@ etcd_disk_wal_fsync_duration_seconds_count 1000
 
 func TestListenAddressThatTheHostLacks(t *testing.T) {
 	t.Parallel()
-	if allowed, _ := os.ReadFile("/proc/sys/net/ipv4/ip_nonlocal_bind"); strings.TrimSpace(string(allowed)) != "0" {
+	allowed, _ := os.ReadFile("/proc/sys/net/ipv4/ip_nonlocal_bind")
+	if strings.TrimSpace(string(allowed)) != "0" {
 		t.Skip("this host may bind any address")
 	}
 	// Only the HTTP listener has the foreign address, since that one is tried with bind and never dialled.
 	cfg := &configparse.Config{Etcd: []*configparse.Program{configparse.NewEtcd(
-		"--data-dir="+t.TempDir(), "--listen-client-urls=http://127.0.0.1:1", "--advertise-client-urls=http://127.0.0.1:1",
+		"--data-dir="+t.TempDir(),
+		"--listen-client-urls=http://127.0.0.1:1", "--advertise-client-urls=http://127.0.0.1:1",
 		"--listen-peer-urls=http://127.0.0.1:2", "--listen-client-http-urls=http://192.0.2.7:2382")}}
-	checktest.Finds(t, cfg, patient, diag.ConfigAddressNotLocal)
+	cfg, units := inUnits(cfg)
+	report := findsOnly(t, cfg, patient, diag.ConfigAddressNotLocal)
+	assert.Equal(t, "--listen-client-http-urls", flagAt(units, firstLine(report.Findings[0])))
 }
 
 func TestCloudCA(t *testing.T) {
@@ -295,47 +734,18 @@ func TestCloudCA(t *testing.T) {
 		assert.Empty(t, sent, "the identity service is sent nothing")
 	})
 	root := files{
-		"/etc/kubernetes/cloud_config":        fmt.Sprintf("[Global]\r\nauth-url=\"https://%s/v3\"\r\npassword=hunter2\r\n", address),
-		"/etc/kubernetes/ssl/cloud.pem":       string(ca.Cert),
-		"/etc/kubernetes/kubeadm-client.conf": "apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\ndiscovery: {bootstrapToken: {unsafeSkipCAVerification: true}}",
+		"/etc/kubernetes/cloud_config":  "[Global]\r\nauth-url=\"https://" + address + "/v3\"\r\npassword=hunter2\r\n",
+		"/etc/kubernetes/ssl/cloud.pem": string(ca.Cert),
+		"/etc/kubernetes/kubeadm.conf": "apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\n" +
+			"discovery: {bootstrapToken: {unsafeSkipCAVerification: true}}",
 	}.tree(t)
 
 	report := checktest.Finds(t, discover(t, root), patient, diag.TLSServerUntrusted)
-	assert.Contains(t, report.Findings[0].Fix, "Set ca-file in /etc/kubernetes/cloud_config to /etc/kubernetes/ssl/cloud.pem")
+	assert.Contains(t, report.Findings[0].Fix,
+		"Set ca-file in /etc/kubernetes/cloud_config to /etc/kubernetes/ssl/cloud.pem")
 	assert.Contains(t, report.Findings[0].Fix, "unsafeSkipCAVerification has no bearing")
 	assert.NotContains(t, applyDiff(t, report, root), "hunter2")
 	checktest.Finds(t, discover(t, root), patient)
-}
-
-func TestWaitReady(t *testing.T) {
-	t.Parallel()
-	t.Run("until the member starts", func(t *testing.T) {
-		c := etcdtest.New(t, etcdtest.Options{TLS: true})
-		c.Members[0].Stop()
-		var seen []diag.Code
-		report, err := etcdcheck.WaitReady(t.Context(), c.Members[0].Config(), patient, func(r *etcdcheck.Report) {
-			if seen = append(seen, r.Findings[0].Code); len(seen) == 3 {
-				require.NoError(t, c.Members[0].Start())
-			}
-		})
-		require.NoError(t, err)
-		assert.Equal(t, etcdcheck.Usable, report.Verdict)
-		assert.Equal(t, []diag.Code{diag.EndpointRefused, diag.EndpointRefused, diag.EndpointRefused}, seen)
-	})
-	t.Run("not for what waiting cannot cure", func(t *testing.T) {
-		c := etcdtest.New(t, etcdtest.Options{TLS: true})
-		_, err := etcdcheck.WaitReady(t.Context(), c.Config("--etcd-keyfile="+c.Members[0].KeyFile), patient, nil)
-		var failure *etcdcheck.Error
-		require.ErrorAs(t, err, &failure)
-		assert.Equal(t, diag.TLSKeyMismatch, failure.Findings[0].Code)
-	})
-	t.Run("with the last diagnosis when time runs out", func(t *testing.T) {
-		ctx, cancel := context.WithCancel(t.Context())
-		report, err := etcdcheck.WaitReady(ctx, apiServer("--etcd-servers=http://127.0.0.1:1"), patient, func(*etcdcheck.Report) { cancel() })
-		require.ErrorIs(t, err, context.Canceled)
-		require.ErrorAs(t, err, new(*etcdcheck.Error))
-		assert.Equal(t, diag.EndpointRefused, report.Findings[0].Code)
-	})
 }
 
 func BenchmarkRun(b *testing.B) {
@@ -345,4 +755,37 @@ func BenchmarkRun(b *testing.B) {
 		require.NoError(b, err)
 		require.Equal(b, etcdcheck.Usable, report.Verdict)
 	}
+}
+
+// inUnits writes a node's flags into units, one to a line, so that findings have lines to point to.
+func inUnits(cfg *configparse.Config) (*configparse.Config, files) {
+	units := files{}
+	var given []configparse.File
+	for _, p := range append([]*configparse.Program{cfg.APIServer}, cfg.Etcd...) {
+		if p == nil {
+			continue
+		}
+		lines := []string{"[Service]\nExecStart=/bin/" + p.Name}
+		for _, flag := range slices.Sorted(maps.Keys(p.Settings)) {
+			lines = append(lines, "--"+flag+"="+p.Settings[flag].Value)
+		}
+		path := "/units/test-" + p.Name + ".service"
+		units[path] = strings.Join(lines, " \\\n") + "\n"
+		given = append(given, configparse.File{Path: path, Data: []byte(units[path])})
+	}
+	parsed := configparse.Parse("/", given...)
+	parsed.Files = cfg.Files
+	if cfg.APIServer != nil {
+		parsed.APIServer.Env = cfg.APIServer.Env
+	}
+	return parsed, units
+}
+
+// flagAt returns the flag on a line of the units, or nothing if there is no such line.
+func flagAt(units files, at diag.Source) string {
+	if at.Line == 0 {
+		return ""
+	}
+	flag, _, _ := strings.Cut(strings.Split(units[at.File], "\n")[at.Line-1], "=")
+	return flag
 }

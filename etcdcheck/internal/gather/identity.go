@@ -143,8 +143,9 @@ func (g *gatherer) adminIdentity(index int, api identity) identity {
 	}
 	for _, pair := range pairs {
 		files := tlsutil.Files{CA: own.CA, Cert: pair.cert, Key: pair.key, ReadFile: own.ReadFile}
-		if pair.cert != "" && g.accepts(g.node.Members[index].Server, files) {
-			return g.newIdentity(files)
+		id := g.newIdentity(files)
+		if pair.cert != "" && id.loaded() && g.accepts(g.node.Members[index].Server, files) {
+			return id
 		}
 	}
 	if api.loaded() {

@@ -16,8 +16,8 @@ type Finding struct {
 
 	// Explains lists what is out of order because of this fault.
 	Explains []Topic
-	// SymptomOf lists topics whose fault would show this way. If another finding
-	// explains one of them, this one becomes its evidence.
+	// SymptomOf lists topics whose fault would show this way. If a finding
+	// with an earlier code in the catalogue explains one of them, this one becomes its evidence.
 	SymptomOf []Topic
 
 	// Stops lists what cannot work while the fault lasts: the API server, a
