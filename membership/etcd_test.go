@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -20,7 +19,10 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
-var patient = etcdcheck.Options{Timeout: 30 * time.Second, Thresholds: etcdcheck.Thresholds{Read: time.Minute, Connect: time.Minute}}
+var patient = etcdcheck.Options{
+	Timeout:    30 * time.Second,
+	Thresholds: etcdcheck.Thresholds{Read: time.Minute, Connect: time.Minute},
+}
 
 func dial(t *testing.T, endpoints ...string) *clientv3.Client {
 	t.Helper()
@@ -39,7 +41,7 @@ func observe(t *testing.T, c *etcdtest.Cluster) membership.Cluster {
 
 func number(t *testing.T, id membership.ID) uint64 {
 	t.Helper()
-	n, err := strconv.ParseUint(string(id), 16, 64)
+	n, err := id.Uint64()
 	require.NoError(t, err)
 	return n
 }
@@ -59,12 +61,16 @@ func carryOut(t *testing.T, c *etcdtest.Cluster, plan membership.Plan) {
 	t.Helper()
 	require.True(t, plan.Safe(), plan.Refusal)
 	for _, step := range plan.Steps {
-		m := c.Members[slices.IndexFunc(c.Members, func(m *etcdtest.Member) bool { return m.Name == step.Node.Name })]
+		i := slices.IndexFunc(c.Members, func(m *etcdtest.Member) bool {
+			return m.Name == step.Node.Name
+		})
+		m := c.Members[i]
 		if step.Action == membership.ActionStart {
 			require.NoError(t, m.Join(step.InitialCluster))
 			continue
 		}
-		client, id := dial(t, step.Endpoints...), uint64(0)
+		client := dial(t, step.Endpoints...)
+		var id uint64
 		if step.Action != membership.ActionAdd {
 			id = number(t, m.ID)
 		}
@@ -83,7 +89,8 @@ func carryOut(t *testing.T, c *etcdtest.Cluster, plan membership.Plan) {
 	}
 }
 
-// together runs subtests at once whatever -parallel says, since they mostly wait for etcd's five-second rule.
+// together runs subtests at once whatever -parallel says,
+// since they mostly wait for etcd's five-second rule.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
 	t.Helper()
 	var all task.Group
@@ -95,11 +102,13 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 
 func TestPlansWorkOnRealEtcd(t *testing.T) {
 	t.Parallel()
-	scenario := func(want int, plan func(*testing.T, *etcdtest.Cluster) membership.Plan) func(*testing.T) {
+	type change func(*testing.T, *etcdtest.Cluster) membership.Plan
+	scenario := func(want int, plan change) func(*testing.T) {
 		return func(t *testing.T) {
 			c := etcdtest.New(t, etcdtest.Options{Members: 3, Strict: true})
 			for i := range 20 {
-				_, err := dial(t, c.Members[0].ClientURL).Put(t.Context(), fmt.Sprint("/registry/", i), "value")
+				key := fmt.Sprint("/registry/", i)
+				_, err := dial(t, c.Members[0].ClientURL).Put(t.Context(), key, "value")
 				require.NoError(t, err)
 			}
 			carryOut(t, c, plan(t, c))
@@ -109,7 +118,8 @@ func TestPlansWorkOnRealEtcd(t *testing.T) {
 			var urls []string
 			for _, m := range members {
 				assert.False(t, m.Learner)
-				got, err := dial(t, m.ClientURLs...).Get(t.Context(), "/registry/", clientv3.WithPrefix())
+				client := dial(t, m.ClientURLs...)
+				got, err := client.Get(t.Context(), "/registry/", clientv3.WithPrefix())
 				require.NoError(t, err)
 				assert.Len(t, got.Kvs, 20, m.Name)
 				urls = append(urls, "--etcd-servers="+m.ClientURLs[0])
@@ -118,26 +128,55 @@ func TestPlansWorkOnRealEtcd(t *testing.T) {
 			assert.Equal(t, etcdcheck.Usable, report.Verdict)
 		}
 	}
+	grow := func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
+		return observe(t, c).PlanAdd(spare(t, c), spare(t, c))
+	}
+	replaceDead := func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
+		c.Members[2].Stop()
+		return observe(t, c).PlanReplace(c.Members[2].ID, spare(t, c))
+	}
+	recoverWiped := func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
+		require.NoError(t, c.Members[2].Wipe())
+		return observe(t, c).PlanReplace(c.Members[2].ID, nodeOf(c.Members[2]))
+	}
 	together(t, map[string]func(*testing.T){
-		"three to five": scenario(5, func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
-			return observe(t, c).PlanAdd(spare(t, c), spare(t, c))
-		}),
-		"replace a dead member": scenario(3, func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
-			c.Members[2].Stop()
-			return observe(t, c).PlanReplace(c.Members[2].ID, spare(t, c))
-		}),
-		"recover a wiped member": scenario(3, func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
-			require.NoError(t, c.Members[2].Wipe())
-			return observe(t, c).PlanReplace(c.Members[2].ID, nodeOf(c.Members[2]))
-		}),
+		"three to five":          scenario(5, grow),
+		"replace a dead member":  scenario(3, replaceDead),
+		"recover a wiped member": scenario(3, recoverWiped),
 	})
+}
+
+// accepted reports whether etcd carries a request out. One that is expected to
+// pass is tried again, since an election refuses what the rules would allow.
+func accepted(t *testing.T, expected bool, request func(context.Context) error) bool {
+	t.Helper()
+	for try := 0; ; try++ {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		err := request(ctx)
+		cancel()
+		if err == nil || !expected || try == 20 {
+			return err == nil
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
 }
 
 func TestSafeIsWhatEtcdAccepts(t *testing.T) {
 	t.Parallel()
+	shapes := []struct{ size, down int }{
+		{size: 1, down: 0},
+		{size: 2, down: 0},
+		{size: 2, down: 1},
+		{size: 3, down: 0},
+		{size: 3, down: 1},
+		{size: 3, down: 2},
+		{size: 4, down: 1},
+		{size: 5, down: 1},
+		{size: 5, down: 2},
+	}
 	tests := map[string]func(*testing.T){}
-	for _, shape := range [][2]int{{1, 0}, {2, 0}, {2, 1}, {3, 0}, {3, 1}, {3, 2}, {4, 1}, {5, 1}, {5, 2}} {
-		size, down := shape[0], shape[1]
+	for _, shape := range shapes {
+		size, down := shape.size, shape.down
 		tests[fmt.Sprintf("%d members, %d down", size, down)] = func(t *testing.T) {
 			c := etcdtest.New(t, etcdtest.Options{Members: size, Strict: true})
 			for _, m := range c.Members[size-down:] {
@@ -145,45 +184,55 @@ func TestSafeIsWhatEtcdAccepts(t *testing.T) {
 			}
 			time.Sleep(6 * time.Second) // etcd counts a peer as connected only after five
 			client := dial(t, c.Members[0].ClientURL)
-			// accepted retries, since an election refuses what the rules would allow.
-			accepted := func(want bool, request func(context.Context) error) bool {
-				for try := 0; ; try++ {
-					ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-					err := request(ctx)
-					if cancel(); err == nil || !want || try == 20 {
-						return err == nil
-					}
-					time.Sleep(500 * time.Millisecond)
-				}
-			}
 
-			node := spare(t, c)
-			plan := observe(t, c).PlanAdd(node)
-			var added *clientv3.MemberAddResponse
-			require.Equal(t, plan.Safe(), accepted(plan.Safe(), func(ctx context.Context) (err error) {
-				added, err = client.MemberAddAsLearner(ctx, node.PeerURLs)
-				return err
-			}), "add: %s", plan.Refusal)
-			if plan.Safe() {
-				id := membership.FormatID(added.Member.ID)
-				require.False(t, observe(t, c).PlanPromote(id).Safe())
-				require.False(t, accepted(false, func(ctx context.Context) error { _, err := client.MemberPromote(ctx, added.Member.ID); return err }))
-				require.True(t, observe(t, c).PlanRemove(id).Safe())
-				require.True(t, accepted(true, func(ctx context.Context) error { _, err := client.MemberRemove(ctx, added.Member.ID); return err }))
-			}
-
+			compareAdd(t, c, client)
 			// A running member first; if that is refused, one that is down.
-			for _, m := range []*etcdtest.Member{c.Members[size-down-1], c.Members[size-1]} {
-				plan := observe(t, c).PlanRemove(m.ID)
-				require.Equal(t, plan.Safe(), accepted(plan.Safe(), func(ctx context.Context) error {
-					_, err := client.MemberRemove(ctx, number(t, m.ID))
-					return err
-				}), "remove %s: %s", m.Name, plan.Refusal)
-				if plan.Safe() {
-					break
-				}
+			if removed := compareRemove(t, c, client, c.Members[size-down-1]); !removed {
+				compareRemove(t, c, client, c.Members[size-1])
 			}
 		}
 	}
 	together(t, tests)
+}
+
+// compareAdd has etcd and a plan judge a new learner, and leaves the cluster as it was.
+func compareAdd(t *testing.T, c *etcdtest.Cluster, client *clientv3.Client) {
+	t.Helper()
+	node := spare(t, c)
+	var added *clientv3.MemberAddResponse
+	add := func(ctx context.Context) (err error) {
+		added, err = client.MemberAddAsLearner(ctx, node.PeerURLs)
+		return err
+	}
+	plan := observe(t, c).PlanAdd(node)
+	require.Equal(t, plan.Safe(), accepted(t, plan.Safe(), add), "add: %s", plan.Refusal)
+	if !plan.Safe() {
+		return
+	}
+
+	id := membership.FormatID(added.Member.ID)
+	require.False(t, observe(t, c).PlanPromote(id).Safe())
+	require.False(t, accepted(t, false, func(ctx context.Context) error {
+		_, err := client.MemberPromote(ctx, added.Member.ID)
+		return err
+	}))
+	require.True(t, observe(t, c).PlanRemove(id).Safe())
+	require.True(t, accepted(t, true, func(ctx context.Context) error {
+		_, err := client.MemberRemove(ctx, added.Member.ID)
+		return err
+	}))
+}
+
+// compareRemove has etcd and a plan judge a removal, and reports whether it took place.
+func compareRemove(
+	t *testing.T, c *etcdtest.Cluster, client *clientv3.Client, m *etcdtest.Member,
+) bool {
+	t.Helper()
+	plan := observe(t, c).PlanRemove(m.ID)
+	removed := accepted(t, plan.Safe(), func(ctx context.Context) error {
+		_, err := client.MemberRemove(ctx, number(t, m.ID))
+		return err
+	})
+	require.Equal(t, plan.Safe(), removed, "remove %s: %s", m.Name, plan.Refusal)
+	return removed
 }

@@ -8,9 +8,24 @@ import (
 
 func Example() {
 	members := []membership.Member{
-		{ID: "a1", Name: "a", PeerURLs: []string{"http://a:2380"}, ClientURLs: []string{"http://a:2379"}},
-		{ID: "b2", Name: "b", PeerURLs: []string{"http://b:2380"}, ClientURLs: []string{"http://b:2379"}},
-		{ID: "c3", Name: "c", PeerURLs: []string{"http://c:2380"}, ClientURLs: []string{"http://c:2379"}},
+		{
+			ID:         "a1",
+			Name:       "a",
+			PeerURLs:   []string{"http://a:2380"},
+			ClientURLs: []string{"http://a:2379"},
+		},
+		{
+			ID:         "b2",
+			Name:       "b",
+			PeerURLs:   []string{"http://b:2380"},
+			ClientURLs: []string{"http://b:2379"},
+		},
+		{
+			ID:         "c3",
+			Name:       "c",
+			PeerURLs:   []string{"http://c:2380"},
+			ClientURLs: []string{"http://c:2379"},
+		},
 	}
 	cluster := membership.Cluster{Views: []membership.View{
 		{URL: "http://a:2379", ID: "a1", Health: membership.Healthy, Members: members},
@@ -25,4 +40,16 @@ func Example() {
 	// warning member-unreachable: member c (c3, http://c:2380) does not answer; the cluster can take 0 more failures
 	// without b (b2, http://b:2380), 1 of 2 voters would be running, and 2 must
 	// etcdctl --endpoints=http://a:2379,http://b:2379 member remove c3
+}
+
+func ExampleID_Uint64() {
+	// This is the number to give to clientv3's MemberRemove.
+	fmt.Println(membership.ID("8e9e05c52164694d").Uint64())
+
+	// An ID from a ticket may be masked.
+	_, err := membership.ID("8e***4d").Uint64()
+	fmt.Println(err)
+	// Output:
+	// 10276657743932975437 <nil>
+	// the ID "8e***4d" is masked, and all its digits are needed
 }

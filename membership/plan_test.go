@@ -41,30 +41,138 @@ func TestPlans(t *testing.T) {
 		plan                    func(*model) membership.Plan
 		steps, warning, refusal string
 	}{
-		{name: "three to five", size: 3, plan: func(m *model) membership.Plan { return m.cluster().PlanAdd(node(3), node(4)) }, steps: "add m3, start m3, promote m3, add m4, start m4, promote m4"},
-		{name: "a second voter", size: 1, plan: func(m *model) membership.Plan { return m.cluster().PlanAdd(node(1)) }, steps: "add m1, start m1, promote m1", warning: "second voter"},
-		{name: "without learners", size: 1, plan: func(m *model) membership.Plan { version(m, "3.3.27"); return m.cluster().PlanAdd(node(1)) }, steps: "add m1, start m1", warning: "no quorum from the add"},
-		{name: "replace a dead member", size: 3, plan: func(m *model) membership.Plan { m.down(2); return m.cluster().PlanReplace(member(2).ID, node(2)) }, steps: "remove m2, add m2, start m2, promote m2"},
-		{name: "add with one of five down", size: 5, plan: func(m *model) membership.Plan { m.down(4); return m.cluster().PlanAdd(node(5)) }, steps: "add m5, start m5, promote m5", warning: "6 voters"},
-		{name: "the same on an older etcd", size: 5, plan: func(m *model) membership.Plan { version(m, "3.6.10"); m.down(4); return m.cluster().PlanAdd(node(5)) }, refusal: "all voters"},
-		{name: "add with one of three down", size: 3, plan: func(m *model) membership.Plan { m.down(2); return m.cluster().PlanAdd(node(3)) }, refusal: "quorum of 3"},
-		{name: "add a known URL", size: 3, plan: func(m *model) membership.Plan { return m.cluster().PlanAdd(node(2)) }, refusal: "already has that peer URL"},
-		{name: "add a bad URL", size: 3, plan: func(m *model) membership.Plan {
-			return m.cluster().PlanAdd(membership.Node{Name: "x", PeerURLs: []string{"x:2380"}})
-		}, refusal: "no peer URL"},
-		{name: "a second learner", size: 3, plan: func(m *model) membership.Plan { m.members[2].Learner = true; return m.cluster().PlanAdd(node(3)) }, refusal: "slot"},
-		{name: "promote", size: 3, plan: func(m *model) membership.Plan {
-			m.members[2].Learner = true
-			return m.cluster().PlanPromote(member(2).ID)
-		}, steps: "promote m2"},
-		{name: "promote one that is behind", size: 3, plan: func(m *model) membership.Plan {
-			m.members[2].Learner, m.views[2].RaftIndex = true, 10
-			return m.cluster().PlanPromote(member(2).ID)
-		}, refusal: "90%"},
-		{name: "promote a voter", size: 3, plan: func(m *model) membership.Plan { return m.cluster().PlanPromote(member(2).ID) }, refusal: "already a voter"},
-		{name: "remove the last", size: 1, plan: func(m *model) membership.Plan { return m.cluster().PlanRemove(member(0).ID) }, refusal: "last voter"},
-		{name: "remove a stranger", size: 3, plan: func(m *model) membership.Plan { return m.cluster().PlanRemove("ffff") }, refusal: "no member"},
-		{name: "without quorum", size: 3, plan: func(m *model) membership.Plan { m.down(1, 2); return m.cluster().PlanRemove(member(2).ID) }, refusal: "no quorum"},
+		{
+			name:  "three to five",
+			size:  3,
+			plan:  func(m *model) membership.Plan { return m.cluster().PlanAdd(node(3), node(4)) },
+			steps: "add m3, start m3, promote m3, add m4, start m4, promote m4",
+		},
+		{
+			name:    "a second voter",
+			size:    1,
+			plan:    func(m *model) membership.Plan { return m.cluster().PlanAdd(node(1)) },
+			steps:   "add m1, start m1, promote m1",
+			warning: "second voter",
+		},
+		{
+			name: "without learners",
+			size: 1,
+			plan: func(m *model) membership.Plan {
+				version(m, "3.3.27")
+				return m.cluster().PlanAdd(node(1))
+			},
+			steps:   "add m1, start m1",
+			warning: "no quorum from the add",
+		},
+		{
+			name: "replace a dead member",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.down(2)
+				return m.cluster().PlanReplace(member(2).ID, node(2))
+			},
+			steps: "remove m2, add m2, start m2, promote m2",
+		},
+		{
+			name: "add with one of five down",
+			size: 5,
+			plan: func(m *model) membership.Plan {
+				m.down(4)
+				return m.cluster().PlanAdd(node(5))
+			},
+			steps:   "add m5, start m5, promote m5",
+			warning: "6 voters",
+		},
+		{
+			name: "the same on an older etcd",
+			size: 5,
+			plan: func(m *model) membership.Plan {
+				version(m, "3.6.10")
+				m.down(4)
+				return m.cluster().PlanAdd(node(5))
+			},
+			refusal: "all voters",
+		},
+		{
+			name: "add with one of three down",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.down(2)
+				return m.cluster().PlanAdd(node(3))
+			},
+			refusal: "quorum of 3",
+		},
+		{
+			name:    "add a known URL",
+			size:    3,
+			plan:    func(m *model) membership.Plan { return m.cluster().PlanAdd(node(2)) },
+			refusal: "already has that peer URL",
+		},
+		{
+			name: "add a bad URL",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				return m.cluster().PlanAdd(membership.Node{Name: "x", PeerURLs: []string{"x:2380"}})
+			},
+			refusal: "no peer URL",
+		},
+		{
+			name: "a second learner",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.members[2].Learner = true
+				return m.cluster().PlanAdd(node(3))
+			},
+			refusal: "slot",
+		},
+		{
+			name: "promote",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.members[2].Learner = true
+				return m.cluster().PlanPromote(member(2).ID)
+			},
+			steps: "promote m2",
+		},
+		{
+			name: "promote one that is behind",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.members[2].Learner = true
+				m.views[2].RaftIndex = 10
+				return m.cluster().PlanPromote(member(2).ID)
+			},
+			refusal: "90%",
+		},
+		{
+			name: "promote a voter",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				return m.cluster().PlanPromote(member(2).ID)
+			},
+			refusal: "already a voter",
+		},
+		{
+			name:    "remove the last",
+			size:    1,
+			plan:    func(m *model) membership.Plan { return m.cluster().PlanRemove(member(0).ID) },
+			refusal: "last voter",
+		},
+		{
+			name:    "remove a stranger",
+			size:    3,
+			plan:    func(m *model) membership.Plan { return m.cluster().PlanRemove("ffff") },
+			refusal: "no member",
+		},
+		{
+			name: "without quorum",
+			size: 3,
+			plan: func(m *model) membership.Plan {
+				m.down(1, 2)
+				return m.cluster().PlanRemove(member(2).ID)
+			},
+			refusal: "no quorum",
+		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -84,10 +192,12 @@ func TestPlans(t *testing.T) {
 
 func TestCommandsKeepUsersTextAsText(t *testing.T) {
 	name := `-a b'$(reboot)";`
-	plan := healthy(3).cluster().PlanAdd(membership.Node{Name: name, PeerURLs: []string{"http://[2001:db8::1]:2380"}})
+	url := "http://[2001:db8::1]:2380"
+	plan := healthy(3).cluster().PlanAdd(membership.Node{Name: name, PeerURLs: []string{url}})
 	add, err := shell.Fields(plan.Steps[0].Command(), nil)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"member", "add", "--peer-urls=http://[2001:db8::1]:2380", "--learner", "--", name}, add[2:])
+	want := []string{"member", "add", "--peer-urls=" + url, "--learner", "--", name}
+	assert.Equal(t, want, add[2:])
 	start, err := shell.Fields(plan.Steps[1].Command(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"etcd", "--name=" + name}, start[:2])
@@ -99,11 +209,18 @@ func TestNoStepLosesQuorum(t *testing.T) {
 		m := anyModel(t)
 		c := m.cluster()
 		target := member(rapid.IntRange(0, len(m.members)-1).Draw(t, "target")).ID
-		plan := rapid.SampledFrom([]membership.Plan{c.PlanAdd(node(20), node(21)), c.PlanRemove(target), c.PlanPromote(target), c.PlanReplace(target, node(20))}).Draw(t, "plan")
+		plan := rapid.SampledFrom([]membership.Plan{
+			c.PlanAdd(node(20), node(21)),
+			c.PlanRemove(target),
+			c.PlanPromote(target),
+			c.PlanReplace(target, node(20)),
+		}).Draw(t, "plan")
 		votes, runs := map[string]bool{}, map[string]bool{}
 		for _, listed := range c.Members() {
 			votes[listed.Name] = !listed.Learner
-			runs[listed.Name] = slices.ContainsFunc(c.Views, func(v membership.View) bool { return v.ID == listed.ID && v.URL == listed.ClientURLs[0] })
+			runs[listed.Name] = slices.ContainsFunc(c.Views, func(v membership.View) bool {
+				return v.ID == listed.ID && v.URL == listed.ClientURLs[0]
+			})
 		}
 		for _, step := range plan.Steps {
 			switch name := step.Node.Name; step.Action {
@@ -126,9 +243,13 @@ func TestNoStepLosesQuorum(t *testing.T) {
 					running++
 				}
 			}
-			// Before learners, there was no other way from one member to two, and the plan warns of it.
-			unavoidable := step.Action == membership.ActionAdd && voters == 2 && strings.Contains(strings.Join(plan.Warnings, " "), "no learners")
-			require.True(t, 2*running > voters || unavoidable, "after %s, %d of %d run", step.Command(), running, voters)
+			// Before learners, there was no other way from one member to two,
+			// and the plan warns of it.
+			addsSecondVoter := step.Action == membership.ActionAdd && voters == 2
+			warned := strings.Contains(strings.Join(plan.Warnings, " "), "no learners")
+			hasQuorum := 2*running > voters
+			require.True(t, hasQuorum || (addsSecondVoter && warned),
+				"after %s, %d of %d run", step.Command(), running, voters)
 		}
 	})
 }

@@ -27,7 +27,8 @@ const (
 type Step struct {
 	Action Action `json:"action"`
 	Node   Node   `json:"node"`
-	// ID is empty when promoting a member that the plan itself adds: take it from the answer to the add.
+	// ID is empty when promoting a member that the plan itself adds: take it
+	// from the answer to the add.
 	ID ID `json:"id,omitempty"`
 	// Learner says that the node is added as a learner.
 	Learner        bool   `json:"learner,omitempty"`
@@ -40,29 +41,61 @@ type Step struct {
 // from ETCDCTL_CACERT, ETCDCTL_CERT and ETCDCTL_KEY. A start shows only the
 // flags that the plan decides.
 func (s Step) Command() string {
-	ctl := func(args ...string) string {
-		command := []string{"etcdctl"}
-		if len(s.Endpoints) > 0 {
-			command = append(command, "--endpoints="+strings.Join(s.Endpoints, ","))
-		}
-		return redact.Command(append(append(command, "member"), args...)...)
-	}
-	urls := strings.Join(s.Node.PeerURLs, ",")
 	switch {
 	case s.Action == ActionStart:
-		return redact.Command("etcd", "--name="+s.Node.Name, "--initial-advertise-peer-urls="+urls, "--initial-cluster="+s.InitialCluster, "--initial-cluster-state=existing")
+		return s.startCommand()
 	case s.Action == ActionAdd:
-		args := []string{"add", "--peer-urls=" + urls}
-		if s.Learner {
-			args = append(args, "--learner")
-		}
-		if strings.HasPrefix(s.Node.Name, "-") {
-			args = append(args, "--")
-		}
-		return ctl(append(args, s.Node.Name)...)
+		return s.addCommand()
 	case s.ID == "":
-		first, _, _ := strings.Cut(urls, ",")
-		return ctl(string(s.Action)) + ` "$(` + ctl("list") + " | " + redact.Command("grep", "-Fw", "--", first) + ` | cut -d, -f1)"`
+		return s.memberCommand(string(s.Action)) + ` "$(` + s.lookUpID() + `)"`
 	}
-	return ctl(string(s.Action), string(s.ID))
+	return s.memberCommand(string(s.Action), string(s.ID))
+}
+
+func (s Step) peerURLs() string { return strings.Join(s.Node.PeerURLs, ",") }
+
+func (s Step) startCommand() string {
+	return redact.Command(
+		"etcd",
+		"--name="+s.Node.Name,
+		"--initial-advertise-peer-urls="+s.peerURLs(),
+		"--initial-cluster="+s.InitialCluster,
+		"--initial-cluster-state=existing",
+	)
+}
+
+func (s Step) addCommand() string {
+	args := []string{"add", "--peer-urls=" + s.peerURLs()}
+	if s.Learner {
+		args = append(args, "--learner")
+	}
+	if strings.HasPrefix(s.Node.Name, "-") {
+		args = append(args, "--") // or etcdctl takes the name for a flag
+	}
+	args = append(args, s.Node.Name)
+	return s.memberCommand(args...)
+}
+
+// lookUpID returns a pipeline that prints the ID of the member with the node's first peer URL.
+func (s Step) lookUpID() string {
+	url, _, _ := strings.Cut(s.peerURLs(), ",")
+	grep := redact.Command("grep", "-Fw", "--", url)
+	return s.memberCommand("list") + " | " + grep + " | cut -d, -f1"
+}
+
+// memberCommand returns "etcdctl member" with these arguments.
+func (s Step) memberCommand(args ...string) string {
+	command := []string{"etcdctl"}
+	if len(s.Endpoints) > 0 {
+		command = append(command, "--endpoints="+strings.Join(s.Endpoints, ","))
+	}
+	command = append(command, "member")
+	command = append(command, args...)
+	return redact.Command(command...)
+}
+
+// updateCommand returns the command that registers other peer URLs for a member.
+func updateCommand(id ID, peerURLs []string) string {
+	flag := "--peer-urls=" + strings.Join(peerURLs, ",")
+	return redact.Command("etcdctl", "member", "update", string(id), flag)
 }

@@ -19,7 +19,12 @@ func peer(i int) string   { return fmt.Sprintf("http://192.0.2.%d:2380", i+1) }
 func client(i int) string { return fmt.Sprintf("http://192.0.2.%d:2379", i+1) }
 
 func member(i int) membership.Member {
-	return membership.Member{ID: membership.FormatID(uint64(0xa000 + i)), Name: fmt.Sprint("m", i), PeerURLs: []string{peer(i)}, ClientURLs: []string{client(i)}}
+	return membership.Member{
+		ID:         membership.FormatID(uint64(0xa000 + i)),
+		Name:       fmt.Sprint("m", i),
+		PeerURLs:   []string{peer(i)},
+		ClientURLs: []string{client(i)},
+	}
 }
 
 // model is a healthy cluster, which each case breaks in one way.
@@ -33,7 +38,15 @@ func healthy(size int) *model {
 	m := &model{}
 	for i := range size {
 		m.members = append(m.members, member(i))
-		m.views = append(m.views, membership.View{URL: client(i), Endpoint: true, ID: member(i).ID, ClusterID: "c1", Health: membership.Healthy, Version: "3.6.17", RaftIndex: 1000})
+		m.views = append(m.views, membership.View{
+			URL:       client(i),
+			Endpoint:  true,
+			ID:        member(i).ID,
+			ClusterID: "c1",
+			Health:    membership.Healthy,
+			Version:   "3.6.17",
+			RaftIndex: 1000,
+		})
 	}
 	return m
 }
@@ -50,14 +63,26 @@ func (m *model) cluster() membership.Cluster {
 
 func (m *model) down(indexes ...int) {
 	for _, i := range indexes {
-		m.views[i] = membership.View{URL: client(i), Endpoint: true, Health: membership.Down, Error: "refused"}
+		m.views[i] = membership.View{
+			URL:      client(i),
+			Endpoint: true,
+			Health:   membership.Down,
+			Error:    "refused",
+		}
 	}
 }
 
 func (m *model) alone(i int) {
 	own := member(i)
 	own.ID = "5e1f"
-	m.views[i] = membership.View{URL: client(i), Endpoint: true, ID: own.ID, ClusterID: "c2", Health: membership.Healthy, Members: []membership.Member{own}}
+	m.views[i] = membership.View{
+		URL:       client(i),
+		Endpoint:  true,
+		ID:        own.ID,
+		ClusterID: "c2",
+		Health:    membership.Healthy,
+		Members:   []membership.Member{own},
+	}
 }
 
 // node makes member i the local one, with these members in its initial-cluster.
@@ -67,7 +92,15 @@ func (m *model) node(i int, data membership.DataDir, initial ...int) *membership
 		entries = append(entries, member(other).Name+"="+peer(other))
 	}
 	data.Path = "/var/lib/etcd"
-	m.local = []membership.Local{{Name: member(i).Name, PeerURLs: []string{peer(i)}, InitialCluster: strings.Join(entries, ","), Joining: true, Data: &data}}
+	m.local = []membership.Local{
+		{
+			Name:           member(i).Name,
+			PeerURLs:       []string{peer(i)},
+			InitialCluster: strings.Join(entries, ","),
+			Joining:        true,
+			Data:           &data,
+		},
+	}
 	return &m.local[0]
 }
 
@@ -84,42 +117,230 @@ func TestValidate(t *testing.T) {
 		want    []diag.Code
 		mention string
 	}{
-		{"healthy", func(*model) {}, nil, ""},
-		{"initial settings that etcd no longer reads", func(m *model) { m.node(0, own, 7, 8) }, nil, ""},
-		{"one down", func(m *model) { m.down(2) }, []diag.Code{diag.MemberUnreachable}, "0 more failures"},
-		{"one cut off", func(m *model) { m.views[2].Health = membership.Stalled }, []diag.Code{diag.MemberUnreachable}, "cut off"},
-		{"two down", func(m *model) { m.down(1, 2); m.views[0].Health = membership.Stalled }, []diag.Code{diag.ClusterNoQuorum}, "only 1 of 3"},
-		{"two unreachable from here only", func(m *model) { m.down(1, 2) }, []diag.Code{diag.MemberUnreachable, diag.MemberUnreachable}, "has quorum"},
-		{"endpoints of two clusters", func(m *model) { m.alone(2) }, []diag.Code{diag.ClusterSplit}, "2 separate"},
-		{"a stranger that is not dialled", func(m *model) { m.alone(2); m.views[2].Endpoint = false }, []diag.Code{diag.MemberIDMismatch}, "5e1f"},
-		{"unstarted", func(m *model) { m.addUnstarted() }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, peer(3)},
-		{"no client URL", func(m *model) { m.members[2].ClientURLs = nil }, []diag.Code{diag.MemberNoClientURL}, "m2"},
-		{"an unstarted learner", func(m *model) { m.addUnstarted(); m.members[3].Learner = true }, []diag.Code{diag.MemberLearnerStuck}, "never started"},
-		{"a learner far behind", func(m *model) { m.members[2].Learner, m.views[2].RaftIndex = true, 800 }, []diag.Code{diag.MemberLearnerStuck, diag.ClusterFragile}, "behind"},
-		{"NOSPACE", func(m *model) { m.views[1].Alarms = []string{"NOSPACE"} }, []diag.Code{diag.ClusterNoSpace}, "refuses every write"},
-		{"near the quota", func(m *model) { m.views[1].DBSize, m.views[1].Quota = 95, 100 }, []diag.Code{diag.ClusterNoSpace}, "95%"},
-		{"CORRUPT", func(m *model) { m.views[1].Alarms = []string{"CORRUPT"} }, []diag.Code{diag.ClusterCorrupt}, "CORRUPT"},
-		{"diverged", func(m *model) { m.views[1].Diverged = true }, []diag.Code{diag.ClusterCorrupt}, "a001"},
-		{"minor versions differ", func(m *model) { m.views[1].Version = "3.5.9" }, []diag.Code{diag.ClusterVersionSkew}, "3.5.9 and 3.6.17"},
-		{"patch versions differ", func(m *model) { m.views[1].Version = "3.6.1" }, nil, ""},
-		{"a masked ID", func(m *model) { m.views[1].ID = "a***1" }, nil, ""},
+		{
+			name:   "healthy",
+			change: func(*model) {},
+		},
+		{
+			name:   "initial settings that etcd no longer reads",
+			change: func(m *model) { m.node(0, own, 7, 8) },
+		},
+		{
+			name:    "one down",
+			change:  func(m *model) { m.down(2) },
+			want:    []diag.Code{diag.MemberUnreachable},
+			mention: "0 more failures",
+		},
+		{
+			name:    "one cut off",
+			change:  func(m *model) { m.views[2].Health = membership.Stalled },
+			want:    []diag.Code{diag.MemberUnreachable},
+			mention: "cut off",
+		},
+		{
+			name: "two down",
+			change: func(m *model) {
+				m.down(1, 2)
+				m.views[0].Health = membership.Stalled
+			},
+			want:    []diag.Code{diag.ClusterNoQuorum},
+			mention: "only 1 of 3",
+		},
+		{
+			name:    "two unreachable from here only",
+			change:  func(m *model) { m.down(1, 2) },
+			want:    []diag.Code{diag.MemberUnreachable, diag.MemberUnreachable},
+			mention: "has quorum",
+		},
+		{
+			name:    "endpoints of two clusters",
+			change:  func(m *model) { m.alone(2) },
+			want:    []diag.Code{diag.ClusterSplit},
+			mention: "2 separate",
+		},
+		{
+			name: "a stranger that is not dialled",
+			change: func(m *model) {
+				m.alone(2)
+				m.views[2].Endpoint = false
+			},
+			want:    []diag.Code{diag.MemberIDMismatch},
+			mention: "5e1f",
+		},
+		{
+			name:    "unstarted",
+			change:  func(m *model) { m.addUnstarted() },
+			want:    []diag.Code{diag.MemberUnstarted, diag.ClusterFragile},
+			mention: peer(3),
+		},
+		{
+			name:    "no client URL",
+			change:  func(m *model) { m.members[2].ClientURLs = nil },
+			want:    []diag.Code{diag.MemberNoClientURL},
+			mention: "m2",
+		},
+		{
+			name: "an unstarted learner",
+			change: func(m *model) {
+				m.addUnstarted()
+				m.members[3].Learner = true
+			},
+			want:    []diag.Code{diag.MemberLearnerStuck},
+			mention: "never started",
+		},
+		{
+			name: "a learner far behind",
+			change: func(m *model) {
+				m.members[2].Learner = true
+				m.views[2].RaftIndex = 800
+			},
+			want:    []diag.Code{diag.MemberLearnerStuck, diag.ClusterFragile},
+			mention: "behind",
+		},
+		{
+			name:    "NOSPACE",
+			change:  func(m *model) { m.views[1].Alarms = []string{"NOSPACE"} },
+			want:    []diag.Code{diag.ClusterNoSpace},
+			mention: "refuses every write",
+		},
+		{
+			name: "near the quota",
+			change: func(m *model) {
+				m.views[1].DBSize = 95
+				m.views[1].Quota = 100
+			},
+			want:    []diag.Code{diag.ClusterNoSpace},
+			mention: "95%",
+		},
+		{
+			name:    "CORRUPT",
+			change:  func(m *model) { m.views[1].Alarms = []string{"CORRUPT"} },
+			want:    []diag.Code{diag.ClusterCorrupt},
+			mention: "CORRUPT",
+		},
+		{
+			name:    "diverged",
+			change:  func(m *model) { m.views[1].Diverged = true },
+			want:    []diag.Code{diag.ClusterCorrupt},
+			mention: "a001",
+		},
+		{
+			name:    "minor versions differ",
+			change:  func(m *model) { m.views[1].Version = "3.5.9" },
+			want:    []diag.Code{diag.ClusterVersionSkew},
+			mention: "3.5.9 and 3.6.17",
+		},
+		{
+			name:   "patch versions differ",
+			change: func(m *model) { m.views[1].Version = "3.6.1" },
+		},
+		{
+			name:   "a masked ID",
+			change: func(m *model) { m.views[1].ID = "a***1" },
+		},
 
-		{"ready to join", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 2, 3) }, []diag.Code{diag.MemberUnstarted, diag.ClusterFragile}, "never started"},
-		{"not added", func(m *model) { m.node(3, empty, 0, 1, 2, 3) }, []diag.Code{diag.MemberNotAdded}, peer(3)},
-		{"a replacement that was never registered", func(m *model) { m.down(2); m.node(3, empty, 0, 1, 3) }, []diag.Code{diag.MemberPeerURLMismatch}, peer(2)},
-		{"added under another scheme", func(m *model) {
-			m.addUnstarted()
-			m.members[3].PeerURLs[0] = strings.Replace(peer(3), "http", "https", 1)
-			m.node(3, empty, 0, 1, 2, 3)
-		}, []diag.Code{diag.MemberPeerURLMismatch, diag.ClusterFragile}, "https"},
-		{"too few in initial-cluster", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 3) }, []diag.Code{diag.MemberCountMismatch, diag.ClusterFragile}, "the cluster has 4"},
-		{"added, but set to found a cluster", func(m *model) { m.addUnstarted(); m.node(3, empty, 0, 1, 2, 3).Joining = false }, []diag.Code{diag.ConfigInvalid, diag.ClusterFragile}, "state=new"},
-		{"a name that initial-cluster lacks", func(m *model) { m.node(3, empty, 0, 1, 2) }, []diag.Code{diag.ConfigInvalid}, `"m3"`},
-		{"data lost", func(m *model) { m.down(0); m.node(0, empty, 0, 1, 2) }, []diag.Code{diag.MemberDataLost}, "is empty"},
-		{"data damaged", func(m *model) { m.down(0); m.node(0, membership.DataDir{Damage: "torn"}, 0, 1, 2) }, []diag.Code{diag.MemberDataLost}, "torn"},
-		{"stale data", func(m *model) { m.down(0); m.node(0, membership.DataDir{ID: "1", ClusterID: "c9"}, 0, 1, 2) }, []diag.Code{diag.MemberStaleData}, "c9"},
-		{"removed", func(m *model) { m.node(3, membership.DataDir{ID: "dead", ClusterID: "c1"}, 0, 1, 2, 3) }, []diag.Code{diag.MemberRemoved}, "dead"},
-		{"moved to another address", func(m *model) { m.down(0); m.node(0, own, 0, 1, 2).PeerURLs = []string{peer(9)} }, []diag.Code{diag.MemberPeerURLMismatch}, peer(9)},
+		{
+			name: "ready to join",
+			change: func(m *model) {
+				m.addUnstarted()
+				m.node(3, empty, 0, 1, 2, 3)
+			},
+			want:    []diag.Code{diag.MemberUnstarted, diag.ClusterFragile},
+			mention: "never started",
+		},
+		{
+			name:    "not added",
+			change:  func(m *model) { m.node(3, empty, 0, 1, 2, 3) },
+			want:    []diag.Code{diag.MemberNotAdded},
+			mention: peer(3),
+		},
+		{
+			name: "a replacement that was never registered",
+			change: func(m *model) {
+				m.down(2)
+				m.node(3, empty, 0, 1, 3)
+			},
+			want:    []diag.Code{diag.MemberPeerURLMismatch},
+			mention: peer(2),
+		},
+		{
+			name: "added under another scheme",
+			change: func(m *model) {
+				m.addUnstarted()
+				m.members[3].PeerURLs[0] = strings.Replace(peer(3), "http", "https", 1)
+				m.node(3, empty, 0, 1, 2, 3)
+			},
+			want:    []diag.Code{diag.MemberPeerURLMismatch, diag.ClusterFragile},
+			mention: "https",
+		},
+		{
+			name: "too few in initial-cluster",
+			change: func(m *model) {
+				m.addUnstarted()
+				m.node(3, empty, 0, 1, 3)
+			},
+			want:    []diag.Code{diag.MemberCountMismatch, diag.ClusterFragile},
+			mention: "the cluster has 4",
+		},
+		{
+			name: "added, but set to found a cluster",
+			change: func(m *model) {
+				m.addUnstarted()
+				m.node(3, empty, 0, 1, 2, 3).Joining = false
+			},
+			want:    []diag.Code{diag.ConfigInvalid, diag.ClusterFragile},
+			mention: "state=new",
+		},
+		{
+			name:    "a name that initial-cluster lacks",
+			change:  func(m *model) { m.node(3, empty, 0, 1, 2) },
+			want:    []diag.Code{diag.ConfigInvalid},
+			mention: `"m3"`,
+		},
+		{
+			name: "data lost",
+			change: func(m *model) {
+				m.down(0)
+				m.node(0, empty, 0, 1, 2)
+			},
+			want:    []diag.Code{diag.MemberDataLost},
+			mention: "is empty",
+		},
+		{
+			name: "data damaged",
+			change: func(m *model) {
+				m.down(0)
+				m.node(0, membership.DataDir{Damage: "torn"}, 0, 1, 2)
+			},
+			want:    []diag.Code{diag.MemberDataLost},
+			mention: "torn",
+		},
+		{
+			name: "stale data",
+			change: func(m *model) {
+				m.down(0)
+				m.node(0, membership.DataDir{ID: "1", ClusterID: "c9"}, 0, 1, 2)
+			},
+			want:    []diag.Code{diag.MemberStaleData},
+			mention: "c9",
+		},
+		{
+			name: "removed",
+			change: func(m *model) {
+				m.node(3, membership.DataDir{ID: "dead", ClusterID: "c1"}, 0, 1, 2, 3)
+			},
+			want:    []diag.Code{diag.MemberRemoved},
+			mention: "dead",
+		},
+		{
+			name: "moved to another address",
+			change: func(m *model) {
+				m.down(0)
+				m.node(0, own, 0, 1, 2).PeerURLs = []string{peer(9)}
+			},
+			want:    []diag.Code{diag.MemberPeerURLMismatch},
+			mention: peer(9),
+		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -156,7 +377,8 @@ func TestNamesAreResolvedBeforeURLsAreCompared(t *testing.T) {
 func anyModel(t *rapid.T) *model {
 	size := rapid.IntRange(1, 7).Draw(t, "size")
 	m := healthy(size)
-	version := rapid.SampledFrom([]string{"3.3.27", "3.4.16", "3.5.36", "3.6.17"}).Draw(t, "version")
+	versions := []string{"3.3.27", "3.4.16", "3.5.36", "3.6.17"}
+	version := rapid.SampledFrom(versions).Draw(t, "version")
 	for i := range size {
 		m.views[i].Version = version
 		switch rapid.IntRange(0, 9).Draw(t, "fate") {
@@ -184,7 +406,8 @@ func TestOrderNeverMatters(t *testing.T) {
 		require.Empty(t, cmp.Diff(found, foundAgain))
 		require.Empty(t, cmp.Diff(skipped, skippedAgain))
 		node := membership.Node{Name: "new", PeerURLs: []string{peer(20)}}
-		require.Empty(t, cmp.Diff(c.PlanReplace(member(0).ID, node), shuffled.PlanReplace(member(0).ID, node)))
+		id := member(0).ID
+		require.Empty(t, cmp.Diff(c.PlanReplace(id, node), shuffled.PlanReplace(id, node)))
 	})
 }
 
