@@ -47,34 +47,44 @@ func ClientConfig(files Files) (*tls.Config, error) {
 	}
 	config := &tls.Config{}
 	if files.Cert != "" || files.Key != "" {
-		if files.Cert == "" || files.Key == "" {
-			return nil, errors.New("the certificate and the key must both be given")
-		}
-		if _, err := files.pair(); err != nil {
+		if _, err := files.keyPair(); err != nil {
 			return nil, err
 		}
 		config.MinVersion = tls.VersionTLS12
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return files.pair() }
-	}
-	if files.CA == "" {
-		return config, nil
-	}
-	data, err := files.read(files.CA)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", files.CA, err)
-	}
-	config.RootCAs = x509.NewCertPool()
-	for _, block := range pemBlocks(data) {
-		cert, err := x509.ParseCertificate(block.Bytes)
-		if err != nil {
-			return nil, fmt.Errorf("parse %s: %w", files.CA, err)
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			return files.keyPair()
 		}
-		config.RootCAs.AddCert(cert)
+	}
+	if files.CA != "" {
+		roots, err := files.roots()
+		if err != nil {
+			return nil, err
+		}
+		config.RootCAs = roots
 	}
 	return config, nil
 }
 
-func (f Files) pair() (*tls.Certificate, error) {
+func (f Files) roots() (*x509.CertPool, error) {
+	data, err := f.read(f.CA)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", f.CA, err)
+	}
+	roots := x509.NewCertPool()
+	for _, block := range pemBlocks(data) {
+		cert, err := x509.ParseCertificate(block.Bytes)
+		if err != nil {
+			return nil, fmt.Errorf("parse %s: %w", f.CA, err)
+		}
+		roots.AddCert(cert)
+	}
+	return roots, nil
+}
+
+func (f Files) keyPair() (*tls.Certificate, error) {
+	if f.Cert == "" || f.Key == "" {
+		return nil, errors.New("the certificate and the key must both be given")
+	}
 	cert, err := f.read(f.Cert)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", f.Cert, err)

@@ -7,7 +7,10 @@ import (
 )
 
 func Example() {
-	files := tlsutil.Files{CA: "/etc/etcd/ca.crt", ReadFile: func(string) ([]byte, error) { return []byte{}, nil }}
+	files := tlsutil.Files{
+		CA:       "/etc/etcd/ca.crt",
+		ReadFile: func(string) ([]byte, error) { return []byte{}, nil },
+	}
 
 	// The API server accepts an empty CA file, and then trusts nobody.
 	_, err := tlsutil.ClientConfig(files)

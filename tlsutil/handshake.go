@@ -36,13 +36,20 @@ type Conn struct {
 	seen Handshake
 }
 
-var errNoALPN = errors.New("the server selected no application protocol (ALPN), and gRPC requires h2")
+// alertWait is how long a failed write waits for the server's reason.
+const alertWait = 50 * time.Millisecond
+
+var errNoALPN = errors.New(
+	"the server selected no application protocol (ALPN), and gRPC requires h2")
 
 // http2Suites are the TLS 1.2 suites that gRPC leaves enabled.
 var http2Suites = []uint16{
-	tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
-	tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384, tls.TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
-	tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, tls.TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256,
+	tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,
+	tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
+	tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
+	tls.TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
+	tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
+	tls.TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256,
 }
 
 // Connect runs a client handshake over conn as the API server's gRPC client
@@ -53,43 +60,24 @@ var http2Suites = []uint16{
 // The Conn is never nil, so that [Conn.Handshake] can tell what went wrong. On
 // an error, conn is closed.
 func Connect(ctx context.Context, conn net.Conn, config *tls.Config, host string) (*Conn, error) {
-	if config = config.Clone(); config == nil {
+	if config == nil {
 		config = &tls.Config{}
 	}
-	c := &Conn{}
-	grpc := len(config.NextProtos) == 0
-	if grpc {
-		config.NextProtos, config.CipherSuites = []string{"h2"}, http2Suites
-	}
+	config = config.Clone()
 	config.ServerName = host
-	skipVerify, clientCert, static := config.InsecureSkipVerify, config.GetClientCertificate, config.Certificates
-	// Verification moves to VerifyConnection, which also sees a chain that fails it.
-	config.InsecureSkipVerify = true
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		for _, cert := range state.PeerCertificates {
-			c.seen.Chain = append(c.seen.Chain, cert.Raw)
-		}
-		var err error
-		if !skipVerify {
-			c.seen.Root, err = verifyServer(state.PeerCertificates, config)
-		}
-		c.seen.Verified = err == nil
-		return err
+	asGRPC := len(config.NextProtos) == 0
+	if asGRPC {
+		config.NextProtos = []string{"h2"}
+		config.CipherSuites = http2Suites
 	}
-	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		c.seen.CertRequested, c.seen.AcceptableCAs = true, slices.Clone(request.AcceptableCAs)
-		switch {
-		case clientCert != nil:
-			return clientCert(request)
-		case len(static) > 0:
-			return &static[0], nil
-		}
-		return &tls.Certificate{}, nil
-	}
+	c := &Conn{}
+	c.recordServerChain(config)
+	c.recordCertRequest(config)
+
 	client := tls.Client(conn, config)
 	c.Conn = client
 	err := client.HandshakeContext(ctx)
-	if err == nil && grpc && client.ConnectionState().NegotiatedProtocol == "" {
+	if err == nil && asGRPC && client.ConnectionState().NegotiatedProtocol == "" {
 		err = errNoALPN
 	}
 	if err != nil {
@@ -99,24 +87,66 @@ func Connect(ctx context.Context, conn net.Conn, config *tls.Config, host string
 	return c, err
 }
 
+// recordServerChain moves verification to VerifyConnection, because crypto/tls
+// shows no callback a chain that fails its own verification.
+func (c *Conn) recordServerChain(config *tls.Config) {
+	skipVerify := config.InsecureSkipVerify
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		c.seen.Chain = append(c.seen.Chain, toDER(state.PeerCertificates)...)
+		var err error
+		if !skipVerify {
+			c.seen.Root, err = verifyServer(state.PeerCertificates, config)
+		}
+		c.seen.Verified = err == nil
+		return err
+	}
+}
+
+// recordCertRequest notes that the server asks for a certificate, and sends the
+// config's own whichever issuers the server names.
+func (c *Conn) recordCertRequest(config *tls.Config) {
+	getCertificate := config.GetClientCertificate
+	config.GetClientCertificate = func(req *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		c.seen.CertRequested = true
+		c.seen.AcceptableCAs = slices.Clone(req.AcceptableCAs)
+		switch {
+		case getCertificate != nil:
+			return getCertificate(req)
+		case len(config.Certificates) > 0:
+			return &config.Certificates[0], nil
+		}
+		return &tls.Certificate{}, nil
+	}
+}
+
+// verifyServer verifies a chain as crypto/tls does. It also returns the trusted
+// root that the chain leads to, even if the name, the usage or a date is wrong.
 func verifyServer(chain []*x509.Certificate, config *tls.Config) (root []byte, err error) {
-	options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: pool(chain[1:]), DNSName: config.ServerName}
+	leaf := chain[0]
+	options := x509.VerifyOptions{
+		Roots:         config.RootCAs,
+		Intermediates: pool(chain[1:]),
+		DNSName:       config.ServerName,
+	}
 	if config.Time != nil {
 		options.CurrentTime = config.Time()
 	}
-	paths, err := chain[0].Verify(options)
+	paths, err := leaf.Verify(options)
 	if err != nil {
-		// Learn whether trust is the fault, for when the roots are the system's and cannot be listed.
-		options.DNSName, options.KeyUsages = "", []x509.ExtKeyUsage{x509.ExtKeyUsageAny}
+		// The system's roots cannot be listed, so only a second, lenient
+		// verification can tell whether trust is the fault.
+		options.DNSName = ""
+		options.KeyUsages = []x509.ExtKeyUsage{x509.ExtKeyUsageAny}
 		if errors.As(err, &x509.CertificateInvalidError{}) {
-			options.CurrentTime = chain[0].NotAfter
+			options.CurrentTime = leaf.NotAfter
 		}
-		paths, _ = chain[0].Verify(options)
+		paths, _ = leaf.Verify(options)
 	}
-	if len(paths) > 0 {
-		root = paths[0][len(paths[0])-1].Raw
+	if len(paths) == 0 {
+		return nil, err
 	}
-	return root, err
+	return last(paths[0]).Raw, err
 }
 
 // Handshake returns what has been seen so far. Under TLS 1.3 a server judges
@@ -135,6 +165,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 	defer c.mu.Unlock()
 	switch {
 	case c.seen.Accepted || c.seen.Error != "":
+		// Only the first outcome tells about the handshake.
 	case n > 0:
 		c.seen.Accepted = true
 	case err != nil && !errors.Is(err, net.ErrClosed):
@@ -154,5 +185,3 @@ func (c *Conn) Write(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-const alertWait = 50 * time.Millisecond
