@@ -1,187 +1,675 @@
 package transcript
 
 import (
-	"encoding/binary"
 	"regexp"
-	"slices"
-	"sync"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 )
 
-// lifetime says which later lines show a fault to be over. Zero means none does.
-type lifetime int
-
-const (
-	untilLeader lifetime = 1 << iota
-	untilReady
-	untilPeerActive
-	untilAPIServes
-)
-
-// message is a known log message. The first that matches a line takes it.
-type message struct {
-	needle string
-	// context must match too, where other programs log the same words about other things.
-	context *regexp.Regexp
-	// detail picks the part of the line that the summary repeats.
-	detail       *regexp.Regexp
-	code         diag.Code
-	severity     diag.Severity // the default is an error
-	lasts        lifetime
-	summary, fix string
-}
-
-var (
-	cloudContext = regexp.MustCompile(`(?i)openstack|cloud provider|/auth/tokens|keystone`)
-	peerContext  = regexp.MustCompile(`rafthttp|peer endpoint|remote-peer|for peer|prober|/members|:2380`)
-	// A kubelet or an API server logs the same TLS errors about webhooks and nodes, which are not etcd's.
-	tlsContext    = regexp.MustCompile(`(?i)openstack|cloud provider|/auth/tokens|keystone|grpc: |etcd|rafthttp|rejected connection|prober detected|:23(79|80)`)
-	clientContext = regexp.MustCompile(`grpc: .*:(2379|2383|400[12])|etcd-client|clientv3|etcd-endpoints`)
-	etcdContext   = regexp.MustCompile(`etcd|embed|listen tcp \S+:(23[78]\d|400[12])`)
-	rejected      = regexp.MustCompile(`rejected connection`)
-
-	url      = regexp.MustCompile(`(?:https?://|Addr: ")([^\s"\\]+)`)
-	dialled  = regexp.MustCompile(`dial tcp:? (\S+?):? `)
-	listened = regexp.MustCompile(`listen tcp (\S+): `)
-	x509Text = regexp.MustCompile(`x509: ([^"]{1,200})`)
-)
-
-const (
-	fixSlow    = "Give etcd a faster disk and CPU time of its own, or raise heartbeat-interval and election-timeout on all members."
-	fixRejoin  = "Stop etcd and move its data dir aside as a backup. Then remove the member, add it again, and start it with initial-cluster-state=existing."
-	fixInitial = "Make name, initial-advertise-peer-urls and this node's entry in initial-cluster agree."
-	fixJoin    = "Compare initial-cluster with \"etcdctl member list\" of this very cluster; remove members that are gone, and add this one before starting it."
-	fixClient  = "Issue the client a certificate with clientAuth from the CA in etcd's trusted-ca-file."
-	fixQuota   = "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."
-	fixCorrupt = "Save a snapshot from a sound member, replace the odd one, and run \"etcdctl alarm disarm\"."
-	damaged    = "the member's data are damaged"
-	fixRunHere = "Run this check on the node itself, which compares the address with where etcd listens."
-)
-
+// messages are the log messages that tell of a fault. The first row that matches
+// a line takes it, so a narrow row stands above a wide one with the same needle.
 var messages = []*message{
 	// etcd refuses to start.
-	{needle: "flag provided but not defined", detail: regexp.MustCompile(`defined: (\S+)`), code: diag.ConfigFlagUnsupported, lasts: untilReady, summary: "etcd exits on a flag that its version lacks", fix: "Delete or rename the flag."},
-	{needle: "unknown flag: --etcd", detail: regexp.MustCompile(`flag: ([\w-]+)`), code: diag.ConfigFlagUnsupported, summary: "kube-apiserver exits on a flag that its version lacks", fix: "Delete or rename the flag."},
-	{needle: "conflicting environment variable", detail: regexp.MustCompile(`ETCD_\w+`), code: diag.ConfigConflict, lasts: untilReady, summary: "etcd exits because a setting is both a flag and a variable", fix: "Delete either the flag or the variable."},
-	{needle: "is not a valid flag", code: diag.ConfigInvalid, lasts: untilReady, summary: "etcd exits on an argument that is not a flag", fix: "Join each boolean flag to its value with an equals sign, and delete spaces inside lists."},
-	{needle: "couldn't find local name", code: diag.ConfigInvalid, lasts: untilReady, summary: "etcd's name is not in initial-cluster", fix: fixInitial},
-	{needle: "but missing from --initial", code: diag.ConfigInvalid, lasts: untilReady, summary: "initial-cluster and initial-advertise-peer-urls disagree", fix: fixInitial},
-	{needle: "expected IP in URL for binding", code: diag.ConfigInvalid, lasts: untilReady, summary: "a listen URL has a host name", fix: "Put an IP address in each listen URL."},
-	{needle: "--advertise-client-urls is required", code: diag.ConfigInvalid, lasts: untilReady, summary: "listen-client-urls is set without advertise-client-urls", fix: "Set advertise-client-urls."},
-	{needle: "--etcd-servers must be specified", code: diag.ConfigInvalid, summary: "kube-apiserver was started without --etcd-servers", fix: "Add --etcd-servers, or look for a lost backslash above it."},
-	{needle: "cannot assign requested address", context: listened, detail: listened, code: diag.ConfigAddressNotLocal, lasts: untilReady, summary: "etcd is to listen on an address that its host lacks", fix: "Put one of the host's addresses in the listen URLs."},
-	{needle: "address already in use", context: etcdContext, detail: listened, code: diag.ConfigPortInUse, lasts: untilReady, summary: "something else holds etcd's port", fix: "Find the holder with \"ss -ltnp\" and stop it, or give etcd another port."},
-	{needle: "cannot access data directory", code: diag.MemberDataUnwritable, lasts: untilReady, summary: "etcd cannot write its data dir", fix: "Make etcd's user the owner of the data dir."},
-	{needle: "no space left on device", context: etcdContext, code: diag.MemberDataUnwritable, lasts: untilReady, summary: "the disk of etcd's data dir is full", fix: "Free space on that disk, without deleting anything in the data dir."},
-	{needle: "failed to recover v3 backend", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
-	{needle: "freepages: failed to get all reachable pages", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
-	{needle: "walpb: crc mismatch", code: diag.MemberDataLost, lasts: untilReady, summary: damaged, fix: fixRejoin},
-	{needle: "process manifest file", context: regexp.MustCompile(`etcd|kube-apiserver`), detail: regexp.MustCompile(`/[\w/.-]*manifests/[\w.-]+`), code: diag.ConfigSyntax, summary: "the kubelet refuses a manifest", fix: "Run this check on the manifest, which names the line."},
-	// Joining.
-	{needle: "member count is unequal", code: diag.MemberCountMismatch, lasts: untilReady, summary: "initial-cluster and the running cluster differ in their number of members", fix: fixJoin},
-	{needle: "error validating peerURLs", code: diag.MemberPeerURLMismatch, lasts: untilReady, summary: "initial-cluster does not match the peer URLs of the running cluster", fix: fixJoin},
-	{needle: "has already been bootstrapped", code: diag.MemberDataLost, lasts: untilReady, summary: "the cluster knows this member, but its data dir is empty", fix: fixRejoin},
-	{needle: "is out of range [lastIndex", code: diag.MemberDataLost, lasts: untilReady, summary: "the member has lost log entries that it had acknowledged", fix: fixRejoin},
-	{needle: "of the backend is missing", code: diag.MemberDataLost, lasts: untilReady, summary: "the member's database file is missing", fix: fixRejoin},
-	{needle: "permanently removed from the cluster", code: diag.MemberRemoved, lasts: untilReady, summary: "the data dir belongs to a member that was removed", fix: "Move the data dir aside as a backup, add the node again, and start it with initial-cluster-state=existing."},
-	{needle: "cluster ID mismatch", code: diag.MemberStaleData, lasts: untilReady, summary: "this member and a peer belong to different clusters", fix: "Stop the member that is not in the cluster you keep, and move its data dir aside as a backup; its data will not be in that cluster. Then add it and start it with initial-cluster-state=existing."},
-	{needle: "cannot fetch cluster info from peer urls", code: diag.MemberUnreachable, lasts: untilReady, summary: "no peer in initial-cluster answers the joining member", fix: "Check that the other members run, and that their peer ports and certificates admit this node."},
-	// Certificates.
-	{needle: "incompatible key usage", context: tlsContext, code: diag.TLSKeyUsage, summary: "a certificate lacks serverAuth or clientAuth", fix: "Issue client certificates with clientAuth, server ones with serverAuth, and peer ones with both."},
-	{needle: "has expired or is not yet valid", context: regexp.MustCompile(`(etcd|grpc: |rejected|openstack).* is before `), detail: x509Text, code: diag.TLSNotYetValid, summary: "a certificate is not yet valid", fix: "Correct the clock, or issue the certificate again."},
-	{needle: "has expired or is not yet valid", context: tlsContext, detail: x509Text, code: diag.TLSExpired, summary: "a certificate has expired", fix: "Renew the certificate."},
-	{needle: "signed by unknown authority", context: rejected, code: diag.TLSClientUntrusted, summary: "etcd does not trust the issuer of a client's certificate", fix: fixClient},
-	{needle: "signed by unknown authority", context: cloudContext, detail: regexp.MustCompile(`https://[^\s"\\]+`), code: diag.TLSServerUntrusted, summary: "its certificate is signed by a CA that the provider does not trust", fix: "Set ca-file in the [Global] section of the cloud config to the CA of the identity service; a copy on the node does nothing until ca-file names it."},
-	{needle: "signed by unknown authority", context: tlsContext, detail: url, code: diag.TLSServerUntrusted, summary: "the server's certificate is signed by a CA that the client does not trust", fix: "Set the client's CA file to the CA that signed etcd's certificate."},
-	{needle: "x509: certificate is valid for", context: tlsContext, detail: x509Text, code: diag.TLSNameMismatch, summary: "the address is not among a certificate's SANs", fix: "Issue the certificate again with that address."},
-	{needle: "contain any IP SANs", context: tlsContext, detail: x509Text, code: diag.TLSNameMismatch, summary: "the address is not among a certificate's SANs", fix: "Issue the certificate again with that address."},
-	{needle: "does not match any of DNSNames", code: diag.TLSNameMismatch, summary: "a peer connects from an address that is not among its certificate's SANs", fix: "Issue the certificate again with that address."},
-	{needle: "provide a certificate", context: rejected, code: diag.TLSClientMissing, severity: diag.Warning, summary: "a client connected to etcd without a certificate", fix: fixClient},
-	{needle: "tls: certificate required", context: tlsContext, code: diag.TLSClientMissing, summary: "etcd requires a client certificate, and none was sent", fix: fixClient},
-	{needle: "tls: unknown certificate authority", context: clientContext, code: diag.TLSClientUntrusted, summary: "etcd does not trust the issuer of the client's certificate", fix: fixClient},
-	{needle: "tls: expired certificate", context: clientContext, code: diag.TLSExpired, summary: "etcd finds the client's certificate expired", fix: "Renew the certificate."},
-	{needle: "tls: bad certificate", context: clientContext, code: diag.TLSClientUntrusted, summary: "etcd refuses the client's certificate, for its issuer, dates, usage or name", fix: fixClient},
-	{needle: "client certificate authentication failed", code: diag.TLSClientNameDenied, summary: "etcd does not allow the name in a client's certificate", fix: "Add the name to etcd's allowed-cn or allowed-hostname, or issue the certificate for an allowed one."},
-	{needle: "private key does not match public key", code: diag.TLSKeyMismatch, lasts: untilReady, summary: "a key belongs to another certificate", fix: "Install the certificate together with its own key."},
-	{needle: "does not look like a TLS handshake", context: tlsContext, code: diag.EndpointSchemeMismatch, summary: "one side speaks TLS and the other plaintext", fix: "Use the same scheme in the client's URL as in etcd's listen URL."},
-	// State.
-	{needle: "database space exceeded", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
-	{needle: "alarm:NOSPACE", code: diag.ClusterNoSpace, summary: "the NOSPACE alarm is raised, and etcd refuses writes", fix: fixQuota},
-	{needle: "alarm:CORRUPT", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: fixCorrupt},
-	{needle: "exceeded backend quota", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
-	{needle: "alarm NOSPACE raised", code: diag.ClusterNoSpace, summary: "etcd's database has reached its quota, and refuses writes", fix: fixQuota},
-	{needle: "found data inconsistency with peers", code: diag.ClusterCorrupt, summary: "this member's data differ from its peers'", fix: fixRejoin},
-	{needle: "etcdserver: corrupt cluster", code: diag.ClusterCorrupt, summary: "the CORRUPT alarm is raised", fix: fixCorrupt},
-	{needle: "etcdserver: permission denied", code: diag.ClusterAuthDenied, summary: "etcd's auth denies a client", fix: "Give the user named by the client certificate's CN a role with readwrite on all keys."},
-	{needle: "etcdserver: user name is empty", code: diag.ClusterAuthDenied, summary: "etcd's auth finds no user for a client", fix: "Start etcd with client-cert-auth=true, and add a user named after the client certificate's CN."},
-	{needle: "etcdserver: no leader", code: diag.ClusterNoQuorum, lasts: untilLeader, summary: "etcd had no leader", fix: "Start the members that are down, and open the peer ports between them."},
-	{needle: " lost leader ", code: diag.ClusterNoQuorum, severity: diag.Warning, lasts: untilLeader, summary: "the member lost its leader, and the log shows no new one", fix: "Start the members that are down, and open the peer ports between them."},
-	{needle: "failed to publish local member", code: diag.ClusterNoQuorum, lasts: untilReady, summary: "the member starts, and finds no quorum to join", fix: "Start the members that are down, and open the peer ports between them."},
-	{needle: "rpc not supported for learner", context: clientContext, code: diag.EndpointLearner, summary: "a client dials a learner, which refuses its calls", fix: "Promote the learner, or take it out of --etcd-servers."},
-	{needle: "failed to send out heartbeat on time", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd is too slow for its heartbeats or requests: its host or disk is overloaded", fix: fixSlow},
-	{needle: "server is likely overloaded", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's host or disk is overloaded", fix: fixSlow},
-	{needle: "slow fdatasync", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
-	{needle: "wal: sync duration of", code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd's disk takes over a second to sync", fix: fixSlow},
-	{needle: "took too long", context: regexp.MustCompile(`"took":"[\d.m]*\ds"`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
-	{needle: "took too long", context: regexp.MustCompile(`too long [(\[][\d.m]*\ds`), code: diag.ClusterSlow, severity: diag.Warning, summary: "etcd takes over a second for requests", fix: fixSlow},
-	{needle: "clock difference against peer", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
-	{needle: "prober found high clock drift", code: diag.ClusterClockSkew, severity: diag.Warning, summary: "members' clocks differ by over a second", fix: "Synchronise the clocks with NTP."},
+	{
+		needle:  "flag provided but not defined",
+		detail:  regexp.MustCompile(`defined: (\S+)`),
+		code:    diag.ConfigFlagUnsupported,
+		lasts:   untilReady,
+		group:   groupUnknownFlag,
+		summary: "etcd exits on a flag that its version lacks",
+		fix:     fixUnknownFlag,
+	},
+	{
+		needle:  "unknown flag: --etcd",
+		detail:  regexp.MustCompile(`flag: ([\w-]+)`),
+		code:    diag.ConfigFlagUnsupported,
+		group:   groupUnknownFlag,
+		summary: "kube-apiserver exits on a flag that its version lacks",
+		fix:     fixUnknownFlag,
+	},
+	{
+		needle:  "conflicting environment variable",
+		detail:  regexp.MustCompile(`ETCD_\w+`),
+		code:    diag.ConfigConflict,
+		lasts:   untilReady,
+		summary: "etcd exits because a setting is both a flag and a variable",
+		fix:     "Delete either the flag or the variable.",
+	},
+	{
+		needle:  "is not a valid flag",
+		code:    diag.ConfigInvalid,
+		lasts:   untilReady,
+		summary: "etcd exits on an argument that is not a flag",
+		fix: "Join each boolean flag to its value with an equals sign, " +
+			"and delete spaces inside lists.",
+	},
+	{
+		needle:  "couldn't find local name",
+		code:    diag.ConfigInvalid,
+		lasts:   untilReady,
+		group:   groupInitialCluster,
+		summary: "etcd's name is not in initial-cluster",
+		fix:     fixInitialCluster,
+	},
+	{
+		needle:  "but missing from --initial",
+		code:    diag.ConfigInvalid,
+		lasts:   untilReady,
+		group:   groupInitialCluster,
+		summary: "initial-cluster and initial-advertise-peer-urls disagree",
+		fix:     fixInitialCluster,
+	},
+	{
+		needle:  "expected IP in URL for binding",
+		code:    diag.ConfigInvalid,
+		lasts:   untilReady,
+		summary: "a listen URL has a host name",
+		fix:     "Put an IP address in each listen URL.",
+	},
+	{
+		needle:  "--advertise-client-urls is required",
+		code:    diag.ConfigInvalid,
+		lasts:   untilReady,
+		summary: "listen-client-urls is set without advertise-client-urls",
+		fix:     "Set advertise-client-urls.",
+	},
+	{
+		needle:  "--etcd-servers must be specified",
+		code:    diag.ConfigInvalid,
+		summary: "kube-apiserver was started without --etcd-servers",
+		fix:     "Add --etcd-servers, or look for a lost backslash above it.",
+	},
+	{
+		needle:  "cannot assign requested address",
+		context: listenDetail,
+		detail:  listenDetail,
+		code:    diag.ConfigAddressNotLocal,
+		lasts:   untilReady,
+		summary: "etcd is to listen on an address that its host lacks",
+		fix:     "Put one of the host's addresses in the listen URLs.",
+	},
+	{
+		needle:  "address already in use",
+		context: etcdContext,
+		detail:  listenDetail,
+		code:    diag.ConfigPortInUse,
+		lasts:   untilReady,
+		summary: "something else holds etcd's port",
+		fix:     "Find the holder with \"ss -ltnp\" and stop it, or give etcd another port.",
+	},
+	{
+		needle:  "cannot access data directory",
+		code:    diag.MemberDataUnwritable,
+		lasts:   untilReady,
+		summary: "etcd cannot write its data dir",
+		fix:     "Make etcd's user the owner of the data dir.",
+	},
+	{
+		needle:  "no space left on device",
+		context: etcdContext,
+		code:    diag.MemberDataUnwritable,
+		lasts:   untilReady,
+		summary: "the disk of etcd's data dir is full",
+		fix:     "Free space on that disk, without deleting anything in the data dir.",
+	},
+	{
+		needle:  "failed to recover v3 backend",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: summaryDamaged,
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "freepages: failed to get all reachable pages",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: summaryDamaged,
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "walpb: crc mismatch",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: summaryDamaged,
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "process manifest file",
+		context: regexp.MustCompile(`etcd|kube-apiserver`),
+		detail:  regexp.MustCompile(`/[\w/.-]*manifests/[\w.-]+`),
+		code:    diag.ConfigSyntax,
+		summary: "the kubelet refuses a manifest",
+		fix:     "Run this check on the manifest, which names the line.",
+	},
+
+	// A member cannot join, or is no longer the one that the cluster knows.
+	{
+		needle:  "member count is unequal",
+		code:    diag.MemberCountMismatch,
+		lasts:   untilReady,
+		summary: "initial-cluster and the running cluster differ in their number of members",
+		fix:     fixJoin,
+	},
+	{
+		needle:  "error validating peerURLs",
+		code:    diag.MemberPeerURLMismatch,
+		lasts:   untilReady,
+		summary: "initial-cluster does not match the peer URLs of the running cluster",
+		fix:     fixJoin,
+	},
+	{
+		needle:  "has already been bootstrapped",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: "the cluster knows this member, but its data dir is empty",
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "is out of range [lastIndex",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: "the member has lost log entries that it had acknowledged",
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "of the backend is missing",
+		code:    diag.MemberDataLost,
+		lasts:   untilReady,
+		group:   groupDataLost,
+		summary: "the member's database file is missing",
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "permanently removed from the cluster",
+		code:    diag.MemberRemoved,
+		lasts:   untilReady,
+		summary: "the data dir belongs to a member that was removed",
+		fix: "Move the data dir aside as a backup, add the node again, " +
+			"and start it with initial-cluster-state=existing.",
+	},
+	{
+		needle:  "cluster ID mismatch",
+		code:    diag.MemberStaleData,
+		lasts:   untilReady,
+		summary: "this member and a peer belong to different clusters",
+		fix: "Stop the member that is not in the cluster you keep, and move its data dir " +
+			"aside as a backup; its data will not be in that cluster. " +
+			"Then add it and start it with initial-cluster-state=existing.",
+	},
+	{
+		needle:  "cannot fetch cluster info from peer urls",
+		code:    diag.MemberUnreachable,
+		lasts:   untilReady,
+		summary: "no peer in initial-cluster answers the joining member",
+		fix: "Check that the other members run, " +
+			"and that their peer ports and certificates admit this node.",
+	},
+
+	// A certificate or a handshake fails.
+	{
+		needle:  "incompatible key usage",
+		context: tlsContext,
+		code:    diag.TLSKeyUsage,
+		summary: "a certificate lacks serverAuth or clientAuth",
+		fix: "Issue client certificates with clientAuth, server ones with serverAuth, " +
+			"and peer ones with both.",
+	},
+	{
+		needle:  "has expired or is not yet valid",
+		context: regexp.MustCompile(`(etcd|grpc: |rejected|openstack).* is before `),
+		detail:  x509Detail,
+		code:    diag.TLSNotYetValid,
+		summary: "a certificate is not yet valid",
+		fix:     "Correct the clock, or issue the certificate again.",
+	},
+	{
+		needle:  "has expired or is not yet valid",
+		context: tlsContext,
+		detail:  x509Detail,
+		code:    diag.TLSExpired,
+		group:   groupExpired,
+		summary: "a certificate has expired",
+		fix:     fixExpired,
+	},
+	{
+		needle:  "signed by unknown authority",
+		context: rejectedContext,
+		code:    diag.TLSClientUntrusted,
+		group:   groupClientUntrusted,
+		summary: "etcd does not trust the issuer of a client's certificate",
+		fix:     fixClientCert,
+	},
+	{
+		needle:  "signed by unknown authority",
+		context: cloudContext,
+		detail:  regexp.MustCompile(`https://[^\s"\\]+`),
+		code:    diag.TLSServerUntrusted,
+		summary: "its certificate is signed by a CA that the provider does not trust",
+		fix: "Set ca-file in the [Global] section of the cloud config to the CA of the " +
+			"identity service; a copy on the node does nothing until ca-file names it.",
+	},
+	{
+		needle:  "signed by unknown authority",
+		context: tlsContext,
+		detail:  urlDetail,
+		code:    diag.TLSServerUntrusted,
+		summary: "the server's certificate is signed by a CA that the client does not trust",
+		fix:     "Set the client's CA file to the CA that signed etcd's certificate.",
+	},
+	{
+		needle:  "x509: certificate is valid for",
+		context: tlsContext,
+		detail:  x509Detail,
+		code:    diag.TLSNameMismatch,
+		group:   groupNameMismatch,
+		summary: "the address is not among a certificate's SANs",
+		fix:     fixSANs,
+	},
+	{
+		needle:  "contain any IP SANs",
+		context: tlsContext,
+		detail:  x509Detail,
+		code:    diag.TLSNameMismatch,
+		group:   groupNameMismatch,
+		summary: "the address is not among a certificate's SANs",
+		fix:     fixSANs,
+	},
+	{
+		needle:  "does not match any of DNSNames",
+		code:    diag.TLSNameMismatch,
+		group:   groupNameMismatch,
+		summary: "a peer connects from an address that is not among its certificate's SANs",
+		fix:     fixSANs,
+	},
+	{
+		needle:   "provide a certificate",
+		context:  rejectedContext,
+		code:     diag.TLSClientMissing,
+		severity: diag.Warning,
+		group:    groupClientMissing,
+		summary:  "a client connected to etcd without a certificate",
+		fix:      fixClientCert,
+	},
+	{
+		needle:  "tls: certificate required",
+		context: tlsContext,
+		code:    diag.TLSClientMissing,
+		group:   groupClientMissing,
+		summary: "etcd requires a client certificate, and none was sent",
+		fix:     fixClientCert,
+	},
+	{
+		needle:  "tls: unknown certificate authority",
+		context: clientContext,
+		code:    diag.TLSClientUntrusted,
+		group:   groupClientUntrusted,
+		summary: "etcd does not trust the issuer of the client's certificate",
+		fix:     fixClientCert,
+	},
+	{
+		needle:  "tls: expired certificate",
+		context: clientContext,
+		code:    diag.TLSExpired,
+		group:   groupExpired,
+		summary: "etcd finds the client's certificate expired",
+		fix:     fixExpired,
+	},
+	{
+		needle:  "tls: bad certificate",
+		context: clientContext,
+		code:    diag.TLSClientUntrusted,
+		group:   groupClientUntrusted,
+		summary: "etcd refuses the client's certificate, for its issuer, dates, usage or name",
+		fix:     fixClientCert,
+	},
+	{
+		needle:  "client certificate authentication failed",
+		code:    diag.TLSClientNameDenied,
+		summary: "etcd does not allow the name in a client's certificate",
+		fix: "Add the name to etcd's allowed-cn or allowed-hostname, " +
+			"or issue the certificate for an allowed one.",
+	},
+	{
+		needle:  "private key does not match public key",
+		code:    diag.TLSKeyMismatch,
+		lasts:   untilReady,
+		summary: "a key belongs to another certificate",
+		fix:     "Install the certificate together with its own key.",
+	},
+	{
+		needle:  "does not look like a TLS handshake",
+		context: tlsContext,
+		code:    diag.EndpointSchemeMismatch,
+		summary: "one side speaks TLS and the other plaintext",
+		fix:     "Use the same scheme in the client's URL as in etcd's listen URL.",
+	},
+
+	// A running cluster is in trouble.
+	{
+		needle:  "database space exceeded",
+		code:    diag.ClusterNoSpace,
+		group:   groupNoSpace,
+		summary: summaryQuota,
+		fix:     fixQuota,
+	},
+	{
+		needle:  "alarm:NOSPACE",
+		code:    diag.ClusterNoSpace,
+		group:   groupNoSpace,
+		summary: "the NOSPACE alarm is raised, and etcd refuses writes",
+		fix:     fixQuota,
+	},
+	{
+		needle:  "alarm:CORRUPT",
+		code:    diag.ClusterCorrupt,
+		group:   groupCorruptAlarm,
+		summary: "the CORRUPT alarm is raised",
+		fix:     fixCorrupt,
+	},
+	{
+		needle:  "exceeded backend quota",
+		code:    diag.ClusterNoSpace,
+		group:   groupNoSpace,
+		summary: summaryQuota,
+		fix:     fixQuota,
+	},
+	{
+		needle:  "alarm NOSPACE raised",
+		code:    diag.ClusterNoSpace,
+		group:   groupNoSpace,
+		summary: summaryQuota,
+		fix:     fixQuota,
+	},
+	{
+		needle:  "found data inconsistency with peers",
+		code:    diag.ClusterCorrupt,
+		summary: "this member's data differ from its peers'",
+		fix:     fixRejoin,
+	},
+	{
+		needle:  "etcdserver: corrupt cluster",
+		code:    diag.ClusterCorrupt,
+		group:   groupCorruptAlarm,
+		summary: "the CORRUPT alarm is raised",
+		fix:     fixCorrupt,
+	},
+	{
+		needle:  "etcdserver: permission denied",
+		code:    diag.ClusterAuthDenied,
+		summary: "etcd's auth denies a client",
+		fix: "Give the user named by the client certificate's CN a role with readwrite on " +
+			"all keys.",
+	},
+	{
+		needle:  "etcdserver: user name is empty",
+		code:    diag.ClusterAuthDenied,
+		summary: "etcd's auth finds no user for a client",
+		fix: "Start etcd with client-cert-auth=true, " +
+			"and add a user named after the client certificate's CN.",
+	},
+	{
+		needle:  "etcdserver: no leader",
+		code:    diag.ClusterNoQuorum,
+		lasts:   untilLeader,
+		group:   groupNoLeader,
+		summary: "etcd had no leader",
+		fix:     fixNoLeader,
+	},
+	{
+		needle:   " lost leader ",
+		code:     diag.ClusterNoQuorum,
+		severity: diag.Warning,
+		lasts:    untilLeader,
+		group:    groupNoLeader,
+		summary:  "the member lost its leader, and the log shows no new one",
+		fix:      fixNoLeader,
+	},
+	{
+		needle:  "failed to publish local member",
+		code:    diag.ClusterNoQuorum,
+		lasts:   untilReady,
+		group:   groupNoLeader,
+		summary: "the member starts, and finds no quorum to join",
+		fix:     fixNoLeader,
+	},
+	{
+		needle:  "rpc not supported for learner",
+		context: clientContext,
+		code:    diag.EndpointLearner,
+		summary: "a client dials a learner, which refuses its calls",
+		fix:     "Promote the learner, or take it out of --etcd-servers.",
+	},
+	{
+		needle:   "failed to send out heartbeat on time",
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd is too slow for its heartbeats or requests: its host or disk is overloaded",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "server is likely overloaded",
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd's host or disk is overloaded",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "slow fdatasync",
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd's disk takes over a second to sync",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "wal: sync duration of",
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd's disk takes over a second to sync",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "took too long",
+		context:  regexp.MustCompile(`"took":"[\d.m]*\ds"`),
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd takes over a second for requests",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "took too long",
+		context:  regexp.MustCompile(`too long [(\[][\d.m]*\ds`),
+		code:     diag.ClusterSlow,
+		severity: diag.Warning,
+		group:    groupSlow,
+		summary:  "etcd takes over a second for requests",
+		fix:      fixSlow,
+	},
+	{
+		needle:   "clock difference against peer",
+		code:     diag.ClusterClockSkew,
+		severity: diag.Warning,
+		group:    groupClockSkew,
+		summary:  "members' clocks differ by over a second",
+		fix:      fixClock,
+	},
+	{
+		needle:   "prober found high clock drift",
+		code:     diag.ClusterClockSkew,
+		severity: diag.Warning,
+		group:    groupClockSkew,
+		summary:  "members' clocks differ by over a second",
+		fix:      fixClock,
+	},
+
 	// Symptoms, whose cause a log does not show.
-	{needle: "connection refused", context: clientContext, detail: dialled, code: diag.EndpointRefused, lasts: untilAPIServes, summary: "nothing listened where the API server dials: etcd is stopped, or the address is wrong", fix: fixRunHere},
-	{needle: "no route to host", context: clientContext, detail: dialled, code: diag.EndpointUnreachable, lasts: untilAPIServes, summary: "the API server had no route to etcd", fix: fixRunHere},
-	{needle: "no such host", context: clientContext, detail: regexp.MustCompile(`lookup (\S+?):? `), code: diag.EndpointDNS, lasts: untilAPIServes, summary: "the name of an endpoint did not resolve", fix: "Correct the name, or add it to DNS or /etc/hosts."},
-	{needle: "i/o timeout", context: clientContext, detail: dialled, code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "etcd did not answer the API server", fix: fixRunHere},
-	{needle: "context deadline exceeded", context: regexp.MustCompile(`(?i)storage backend|storage factory|creating leases|etcd grpc connection not ready`), code: diag.EndpointTimeout, lasts: untilAPIServes, summary: "the API server gave up waiting for etcd, and does not say why", fix: fixRunHere},
-	{needle: "etcd cluster is unavailable or misconfigured", code: diag.EndpointUnreachable, lasts: untilAPIServes, severity: diag.Warning, summary: "the API server reached no etcd member, and does not say why", fix: fixRunHere},
-	{needle: "could not connect: dial tcp", context: peerContext, detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
-	{needle: "prober detected unhealthy status", detail: dialled, code: diag.MemberUnreachable, severity: diag.Warning, lasts: untilPeerActive, summary: "a peer did not answer", fix: "Start that member, or remove it if it is gone."},
-	{needle: `"level":"fatal"`, context: etcdContext, code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
-	{needle: `"level":"panic"`, context: etcdContext, code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
-	{needle: " C | etcd", code: diag.MemberUnreachable, lasts: untilReady, summary: "etcd exits, for a reason that this check does not know", fix: "Read the quoted line, and those before it."},
+	{
+		needle:  "connection refused",
+		context: clientContext,
+		detail:  dialDetail,
+		code:    diag.EndpointRefused,
+		lasts:   untilAPIServes,
+		summary: "nothing listened where the API server dials: " +
+			"etcd is stopped, or the address is wrong",
+		fix: fixRunHere,
+	},
+	{
+		needle:  "no route to host",
+		context: clientContext,
+		detail:  dialDetail,
+		code:    diag.EndpointUnreachable,
+		lasts:   untilAPIServes,
+		group:   groupUnreachable,
+		summary: "the API server had no route to etcd",
+		fix:     fixRunHere,
+	},
+	{
+		needle:  "no such host",
+		context: clientContext,
+		detail:  regexp.MustCompile(`lookup (\S+?):? `),
+		code:    diag.EndpointDNS,
+		lasts:   untilAPIServes,
+		summary: "the name of an endpoint did not resolve",
+		fix:     "Correct the name, or add it to DNS or /etc/hosts.",
+	},
+	{
+		needle:  "i/o timeout",
+		context: clientContext,
+		detail:  dialDetail,
+		code:    diag.EndpointTimeout,
+		lasts:   untilAPIServes,
+		group:   groupTimeout,
+		summary: "etcd did not answer the API server",
+		fix:     fixRunHere,
+	},
+	{
+		needle: "context deadline exceeded",
+		context: regexp.MustCompile(`(?i)storage backend|storage factory|` +
+			`creating leases|etcd grpc connection not ready`),
+		code:    diag.EndpointTimeout,
+		lasts:   untilAPIServes,
+		group:   groupTimeout,
+		summary: "the API server gave up waiting for etcd, and does not say why",
+		fix:     fixRunHere,
+	},
+	{
+		needle:   "etcd cluster is unavailable or misconfigured",
+		code:     diag.EndpointUnreachable,
+		severity: diag.Warning,
+		lasts:    untilAPIServes,
+		group:    groupUnreachable,
+		summary:  "the API server reached no etcd member, and does not say why",
+		fix:      fixRunHere,
+	},
+	{
+		needle:   "could not connect: dial tcp",
+		context:  peerContext,
+		detail:   dialDetail,
+		code:     diag.MemberUnreachable,
+		severity: diag.Warning,
+		lasts:    untilPeerActive,
+		group:    groupPeerDown,
+		summary:  "a peer did not answer",
+		fix:      fixPeerDown,
+	},
+	{
+		needle:   "prober detected unhealthy status",
+		detail:   dialDetail,
+		code:     diag.MemberUnreachable,
+		severity: diag.Warning,
+		lasts:    untilPeerActive,
+		group:    groupPeerDown,
+		summary:  "a peer did not answer",
+		fix:      fixPeerDown,
+	},
+	{
+		needle:  `"level":"fatal"`,
+		context: etcdContext,
+		code:    diag.MemberUnreachable,
+		lasts:   untilReady,
+		group:   groupUnknownExit,
+		summary: summaryUnknownExit,
+		fix:     fixUnknownExit,
+	},
+	{
+		needle:  `"level":"panic"`,
+		context: etcdContext,
+		code:    diag.MemberUnreachable,
+		lasts:   untilReady,
+		group:   groupUnknownExit,
+		summary: summaryUnknownExit,
+		fix:     fixUnknownExit,
+	},
+	{
+		needle:  " C | etcd",
+		code:    diag.MemberUnreachable,
+		lasts:   untilReady,
+		group:   groupUnknownExit,
+		summary: summaryUnknownExit,
+		fix:     fixUnknownExit,
+	},
 }
 
-func findMessage(line []byte, found []string) *message {
-	i := slices.IndexFunc(messages, func(m *message) bool {
-		return slices.Contains(found, m.needle) && (m.context == nil || m.context.Match(line))
-	})
-	if i < 0 {
-		return nil
-	}
-	return messages[i]
-}
+// Patterns that tell whose message a line is.
+var (
+	cloudContext = regexp.MustCompile(cloudPattern)
+	peerContext  = regexp.MustCompile(`rafthttp|peer endpoint|remote-peer|for peer|prober|` +
+		`/members|:2380`)
+	clientContext = regexp.MustCompile(`grpc: .*:(2379|2383|400[12])|` +
+		`etcd-client|clientv3|etcd-endpoints`)
+	etcdContext     = regexp.MustCompile(`etcd|embed|listen tcp \S+:(23[78]\d|400[12])`)
+	rejectedContext = regexp.MustCompile(`rejected connection`)
+	// A kubelet or an API server logs the same TLS errors about webhooks and
+	// nodes, which are not etcd's.
+	tlsContext = regexp.MustCompile(cloudPattern +
+		`|grpc: |etcd|rafthttp|rejected connection|prober detected|:23(79|80)`)
+)
 
-// needles lists every needle under a hash of its first four bytes.
-var needles = sync.OnceValue(func() *[1 << needleBits][]string {
-	var index [1 << needleBits][]string
-	add := func(needle string) {
-		slot := needleSlot([]byte(needle))
-		index[slot] = append(index[slot], needle)
-	}
-	for _, m := range messages {
-		add(m.needle)
-	}
-	for _, s := range statements {
-		add(s.needle)
-	}
-	return &index
-})
+const cloudPattern = `(?i)openstack|cloud provider|/auth/tokens|keystone`
 
-const needleBits = 12
+// Patterns that pick a detail for the summary.
+var (
+	urlDetail    = regexp.MustCompile(`(?:https?://|Addr: ")([^\s"\\]+)`)
+	dialDetail   = regexp.MustCompile(`dial tcp:? (\S+?):? `)
+	listenDetail = regexp.MustCompile(`listen tcp (\S+): `)
+	x509Detail   = regexp.MustCompile(`x509: ([^"]{1,200})`)
+)
 
-func needleSlot(text []byte) uint32 {
-	return binary.LittleEndian.Uint32(text) * 2654435761 >> (32 - needleBits)
-}
+// Texts that several rows share.
+const (
+	fixSlow = "Give etcd a faster disk and CPU time of its own, " +
+		"or raise heartbeat-interval and election-timeout on all members."
+	fixRejoin = "Stop etcd and move its data dir aside as a backup. Then remove the " +
+		"member, add it again, and start it with initial-cluster-state=existing."
+	fixInitialCluster = "Make name, initial-advertise-peer-urls and this node's entry in " +
+		"initial-cluster agree."
+	fixJoin = "Compare initial-cluster with \"etcdctl member list\" of this very cluster; " +
+		"remove members that are gone, and add this one before starting it."
+	fixClientCert = "Issue the client a certificate with clientAuth from the CA in etcd's " +
+		"trusted-ca-file."
+	fixQuota   = "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."
+	fixCorrupt = "Save a snapshot from a sound member, replace the odd one, " +
+		"and run \"etcdctl alarm disarm\"."
+	fixRunHere = "Run this check on the node itself, " +
+		"which compares the address with where etcd listens."
+	fixUnknownFlag = "Delete or rename the flag."
+	fixExpired     = "Renew the certificate."
+	fixSANs        = "Issue the certificate again with that address."
+	fixNoLeader    = "Start the members that are down, and open the peer ports between them."
+	fixClock       = "Synchronise the clocks with NTP."
+	fixPeerDown    = "Start that member, or remove it if it is gone."
+	fixUnknownExit = "Read the quoted line, and those before it."
 
-// findNeedles looks for all needles in one pass, several times faster than one search for each.
-func findNeedles(found []string, line []byte) []string {
-	index := needles()
-	for ; len(line) >= 4; line = line[1:] {
-		for _, needle := range index[needleSlot(line)] {
-			if len(line) >= len(needle) && string(line[:len(needle)]) == needle && !slices.Contains(found, needle) {
-				found = append(found, needle)
-			}
-		}
-	}
-	return found
-}
+	summaryDamaged     = "the member's data are damaged"
+	summaryQuota       = "etcd's database has reached its quota, and refuses writes"
+	summaryUnknownExit = "etcd exits, for a reason that this check does not know"
+)

@@ -16,17 +16,29 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/paste"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
-	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
+// These limits keep memory constant, whatever the input.
 const (
-	// maxLine is how much of a line is looked at.
-	maxLine  = 64 << 10
-	maxViews = 256
-	// Web pages put these in the place of spaces.
-	nonBreakingSpace = "\u00a0"
+	// maxLine is how much of a line is looked at, and maxKept how much is kept of any text in it.
+	maxLine = 64 << 10
+	maxKept = 400
+	// maxJSON is the size of one JSON value.
+	maxJSON = 1 << 20
+
+	maxViews    = 256
+	maxMembers  = 256
+	maxURLs     = 8
+	maxSettings = 200
+	maxFlagName = 64
 )
+
+// Web pages put these in the place of spaces.
+const nonBreakingSpace = "\u00a0"
+
+// colour matches the escape sequences that come along when a terminal is copied.
+var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // Transcript is the evidence in one file.
 type Transcript struct {
@@ -39,52 +51,16 @@ type Transcript struct {
 	Findings []diag.Finding `json:"findings,omitempty"`
 }
 
-var (
-	logLine = regexp.MustCompile(`^(` +
-		`[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d|` + // journal
-		`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|raft\d{4}/|` + // etcd before 3.5, container runtimes
-		`[IWEF]\d{4} \d\d:\d\d:\d\d|` + // klog
-		`\{.*"(level|msg|log|MESSAGE)":|` +
-		`(etcdmain|etcdserver(/[\w/]+)?|rafthttp|raft|embed|(pkg/)?flags|wal|mvcc): |` +
-		`-- (Logs begin|Journal begins))`)
-	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-)
-
-// Detect reports whether the first bytes of a file look like a log or like etcdctl's output.
-func Detect(head []byte) bool {
-	text, _ := io.ReadAll(paste.Decode(bytes.NewReader(head))) // a character cut in half does not matter
-	for line := range strings.Lines(strings.NewReplacer("\r", "\n", nonBreakingSpace, " ").Replace(string(text))) {
-		line = strings.TrimSpace(colour.ReplaceAllString(line, ""))
-		if strings.HasPrefix(line, "#!") || strings.HasPrefix(line, "[Service]") || strings.HasPrefix(line, "apiVersion:") {
-			return false
-		}
-		if strings.HasPrefix(line, "#") {
-			continue
-		}
-		r := reader{}
-		if logLine.MatchString(line) || jsonKey.MatchString(line) || r.etcdctl(line) || findMessage([]byte(line), findNeedles(nil, []byte(line))) != nil {
-			return true
-		}
-	}
-	return false
-}
-
 // Read reads a whole file. Name is what findings call it. Lines that mean
 // nothing are passed over; the only errors are those of r.
 func Read(name string, r io.Reader) (*Transcript, error) {
-	state := reader{Transcript: Transcript{File: redact.Line(name)}, hits: map[*message]*hit{}}
+	state := reader{
+		Transcript: Transcript{File: redact.Line(name)},
+		hits:       map[*message]*hit{},
+	}
 	lines := bufio.NewReaderSize(paste.Decode(r), maxLine)
 	for {
-		line, more, err := lines.ReadLine()
-		if err == nil {
-			for part := range bytes.SplitSeq(line, []byte("\r")) {
-				state.line++
-				state.take(part)
-			}
-		}
-		for more && err == nil {
-			_, more, err = lines.ReadLine()
-		}
+		err := state.readLine(lines)
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -92,61 +68,86 @@ func Read(name string, r io.Reader) (*Transcript, error) {
 			return nil, fmt.Errorf("read %s after line %d: %w", name, state.line, err)
 		}
 	}
-	state.endList()
-	state.endStatus()
-	state.logFindings()
+	state.endCommand()
+	state.endLog()
 	return &state.Transcript, nil
 }
 
+// reader builds a Transcript line by line.
 type reader struct {
 	Transcript
+	// line is the number of the line that is being read.
 	line int
-	// list is the member list that is being read, and leaders those who claim to lead in one status.
-	list    []membership.Member
-	leaders []membership.View
+
+	// What the current etcdctl command has printed so far.
 	json    jsonBuffer
-	hits    map[*message]*hit
-	// restarted is the cluster of the data dir that etcd last started from.
-	restarted string
+	members []membership.Member
+	leaders []membership.View
+
+	// hits are the faults that the log has shown, and has not shown to be over.
+	hits map[*message]*hit
+	// restartedIn is the cluster of the data dir that etcd last started from.
+	restartedIn string
 }
 
+// readLine takes the next line, and drops what it holds beyond maxLine.
+func (r *reader) readLine(lines *bufio.Reader) error {
+	line, tooLong, err := lines.ReadLine()
+	if err != nil {
+		return err
+	}
+	// A carriage return alone ends a line too.
+	for part := range bytes.SplitSeq(line, []byte("\r")) {
+		r.line++
+		r.take(part)
+	}
+	for tooLong && err == nil {
+		_, tooLong, err = lines.ReadLine()
+	}
+	return err
+}
+
+// take reads a line as part of a log if it is one, and else as part of a terminal's text.
 func (r *reader) take(line []byte) {
+	// ReplaceAll alone would copy every line.
 	if bytes.Contains(line, []byte(nonBreakingSpace)) {
 		line = bytes.ReplaceAll(line, []byte(nonBreakingSpace), []byte(" "))
 	}
-	if len(r.json.text) == 0 && r.logged(line) {
-		return
-	}
-	// Most of a log is of no interest, and is not worth a copy or a pattern.
-	if len(r.json.text) == 0 && isPlainLog(line) {
-		return
-	}
-	text := string(line)
-	if strings.Contains(text, "\x1b") {
-		text = colour.ReplaceAllString(text, "")
-	}
-	text = strings.TrimSpace(text)
-	if _, isPrompt := paste.CutPrompt(text); isPrompt {
-		r.json = jsonBuffer{}
-		r.endList()
-		r.endStatus()
-		return
-	}
-	if !r.jsonOutput(text) {
-		r.etcdctl(text)
-	}
-}
-
-// isPlainLog recognises a time of day or a JSON log record at the start of a line.
-func isPlainLog(line []byte) bool {
-	for i := 3; i+3 < min(len(line), 32); i++ {
-		if line[i] == ':' && line[i+3] == ':' && (line[i-3] == ' ' || line[i-3] == 'T') {
-			return true
+	if !r.json.open() {
+		if taken := r.takeLog(line); taken {
+			return
 		}
 	}
-	return bytes.HasPrefix(line, []byte(`{"level"`))
+	r.takeTerminal(plainText(string(line)))
 }
 
+// takeTerminal reads a shell prompt, or a line of etcdctl's output.
+func (r *reader) takeTerminal(line string) {
+	if _, isPrompt := paste.CutPrompt(line); isPrompt {
+		r.endCommand()
+		return
+	}
+	if taken := r.takeJSON(line); taken {
+		return
+	}
+	if output, known := parseOutput(line); known {
+		r.addOutput(output)
+	}
+}
+
+func (r *reader) endCommand() {
+	r.json = jsonBuffer{}
+	r.endList()
+	r.endStatus()
+}
+
+// source is the line that is being read.
 func (r *reader) source() diag.Source { return diag.Source{File: r.File, Line: r.line} }
 
-func clean(text string) string { return words.Clip(redact.Line(strings.TrimSpace(text)), 400) }
+// plainText returns a line without its colours and indentation.
+func plainText(line string) string {
+	return strings.TrimSpace(colour.ReplaceAllString(line, ""))
+}
+
+// clean makes a piece of the input safe to keep.
+func clean(text string) string { return redact.Outside(strings.TrimSpace(text), maxKept) }

@@ -1,0 +1,87 @@
+package transcript
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+)
+
+// message is a log message that tells of a fault.
+type message struct {
+	// needle is text that the line must hold.
+	needle string
+	// context must match too, where other programs log the same words about other things.
+	context *regexp.Regexp
+	// detail picks the part of the line that the summary repeats: its last
+	// group, or else its whole match.
+	detail *regexp.Regexp
+
+	code diag.Code
+	// severity is an error unless it is set.
+	severity diag.Severity
+	lasts    lifetime
+	group    group
+	summary  string
+	fix      string
+}
+
+// lifetime says which later line shows a fault to be over.
+type lifetime int
+
+const (
+	forever lifetime = iota
+	untilLeader
+	untilReady
+	untilPeerActive
+	untilAPIServes
+)
+
+// group joins messages that tell of one fault in different words, and so have
+// one code and one fix. The first in a log gives the finding, and the others add evidence.
+type group int
+
+const (
+	noGroup group = iota
+	groupUnknownFlag
+	groupInitialCluster
+	groupDataLost
+	groupExpired
+	groupClientUntrusted
+	groupNameMismatch
+	groupClientMissing
+	groupNoSpace
+	groupCorruptAlarm
+	groupNoLeader
+	groupSlow
+	groupClockSkew
+	groupUnreachable
+	groupTimeout
+	groupPeerDown
+	groupUnknownExit
+)
+
+// findMessage returns the message that a line holds, or nil. Needles are those in the line.
+func findMessage(line []byte, needles []string) *message {
+	for _, m := range messages {
+		if !slices.Contains(needles, m.needle) {
+			continue
+		}
+		if m.context == nil || m.context.Match(line) {
+			return m
+		}
+	}
+	return nil
+}
+
+// detailIn returns the part of the line that the summary repeats.
+func (m *message) detailIn(line string) (detail string, found bool) {
+	if m.detail == nil {
+		return "", false
+	}
+	match := m.detail.FindStringSubmatch(line)
+	if match == nil {
+		return "", false
+	}
+	return clean(match[len(match)-1]), true
+}

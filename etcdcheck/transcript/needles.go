@@ -1,0 +1,55 @@
+package transcript
+
+import (
+	"bytes"
+	"slices"
+)
+
+// knownNeedles finds the needles of all messages and statements.
+var knownNeedles = newNeedleIndex(allNeedles())
+
+func allNeedles() []string {
+	var needles []string
+	for _, m := range messages {
+		needles = append(needles, m.needle)
+	}
+	for _, s := range statements {
+		needles = append(needles, s.needle)
+	}
+	return needles
+}
+
+// needleIndex looks for many needles in one pass over a line. It sorts them into
+// buckets by their first three bytes, so that at most places in a line there is
+// no needle to compare. BenchmarkFindNeedles shows what that saves over a search for each.
+type needleIndex [16][16][16][]string
+
+// keyLength is how many bytes choose a bucket. No needle may be shorter.
+const keyLength = 3
+
+func newNeedleIndex(needles []string) *needleIndex {
+	index := &needleIndex{}
+	for _, needle := range needles {
+		bucket := index.bucket([]byte(needle))
+		*bucket = append(*bucket, needle)
+	}
+	return index
+}
+
+// bucket returns the needles that text may start with.
+func (index *needleIndex) bucket(text []byte) *[]string {
+	return &index[text[0]%16][text[1]%16][text[2]%16]
+}
+
+// find returns the needles that the line holds, each once.
+func (index *needleIndex) find(line []byte) []string {
+	var found []string
+	for rest := line; len(rest) >= keyLength; rest = rest[1:] {
+		for _, needle := range *index.bucket(rest) {
+			if bytes.HasPrefix(rest, []byte(needle)) && !slices.Contains(found, needle) {
+				found = append(found, needle)
+			}
+		}
+	}
+	return found
+}
