@@ -76,23 +76,41 @@ func Start(opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Members, opts.Quota = max(opts.Members, 1), cmp.Or(opts.Quota, 32<<20)
+	opts.Members = max(opts.Members, 1)
+	opts.Quota = cmp.Or(opts.Quota, 32<<20)
 	c := &Cluster{opts: opts, dir: dir}
-	if err := c.found(); err != nil {
+	if err := c.bootstrap(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-var clientSpec = certs.Spec{Name: "kube-apiserver-etcd-client", Usage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+var clientSpec = certs.Spec{
+	Name:  "kube-apiserver-etcd-client",
+	Usage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+}
 
-func (c *Cluster) found() (err error) {
+// issueClientFiles makes the cluster's CA, and a client's pair from it.
+func (c *Cluster) issueClientFiles() error {
+	ca, err := certs.Issue(certs.Pair{}, certs.Spec{Name: "etcd-ca", CA: true})
+	if err != nil {
+		return err
+	}
+	c.ca = ca
+	c.CAFile = filepath.Join(c.dir, "ca.crt")
+	c.CertFile = filepath.Join(c.dir, "client.crt")
+	c.KeyFile = filepath.Join(c.dir, "client.key")
+	return errors.Join(
+		os.WriteFile(c.CAFile, ca.Cert, 0o600),
+		writePair(ca, clientSpec, c.CertFile, c.KeyFile),
+	)
+}
+
+// bootstrap starts the founding members. All are launched before any is waited
+// for, since none is ready without quorum.
+func (c *Cluster) bootstrap() error {
 	if c.opts.TLS {
-		c.CAFile, c.CertFile, c.KeyFile = filepath.Join(c.dir, "ca.crt"), filepath.Join(c.dir, "client.crt"), filepath.Join(c.dir, "client.key")
-		if c.ca, err = certs.Issue(certs.Pair{}, certs.Spec{Name: "etcd-ca", CA: true}); err != nil {
-			return err
-		}
-		if err := errors.Join(os.WriteFile(c.CAFile, c.ca.Cert, 0o600), writePair(c.ca, clientSpec, c.CertFile, c.KeyFile)); err != nil {
+		if err := c.issueClientFiles(); err != nil {
 			return err
 		}
 	}
@@ -102,10 +120,11 @@ func (c *Cluster) found() (err error) {
 		if err != nil {
 			return err
 		}
-		entries = append(entries, m.Name+"="+m.PeerURL)
+		entries = append(entries, m.entry())
 	}
 	for _, m := range c.Members {
-		m.initialCluster, m.state = strings.Join(entries, ","), "new"
+		m.initialCluster = strings.Join(entries, ",")
+		m.state = "new"
 		if err := m.launch(); err != nil {
 			return err
 		}
@@ -123,7 +142,8 @@ func (c *Cluster) settle() error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	for _, m := range c.running() {
-		if err := retry(ctx, func() error { return m.etcd.Server.LinearizableReadNotify(ctx) }); err != nil {
+		read := func() error { return m.etcd.Server.LinearizableReadNotify(ctx) }
+		if err := retry(ctx, read); err != nil {
 			return fmt.Errorf("%s does not catch up: %w", m.Name, err)
 		}
 	}
@@ -153,13 +173,14 @@ func retry(ctx context.Context, attempt func() error) error {
 
 // Close stops all members and removes their files.
 func (c *Cluster) Close() error {
-	// Stopping all servers first spares each the handing over of leadership, and the wait for its peers' streams.
-	var stopping task.Group
+	// Stopping all servers first spares each the handing over of leadership,
+	// and the wait for its peers' streams.
 	for _, m := range c.Members {
 		if m.etcd != nil {
 			m.etcd.Server.HardStop()
 		}
 	}
+	var stopping task.Group
 	for _, m := range c.Members {
 		stopping.Go(m.Stop)
 	}
@@ -187,7 +208,11 @@ func (c *Cluster) Endpoints() []string {
 func (c *Cluster) Config(flags ...string) *configparse.Config {
 	args := []string{"--etcd-servers=" + strings.Join(c.Endpoints(), ",")}
 	if c.opts.TLS {
-		args = append(args, "--etcd-cafile="+c.CAFile, "--etcd-certfile="+c.CertFile, "--etcd-keyfile="+c.KeyFile)
+		args = append(args,
+			"--etcd-cafile="+c.CAFile,
+			"--etcd-certfile="+c.CertFile,
+			"--etcd-keyfile="+c.KeyFile,
+		)
 	}
 	api := configparse.NewAPIServer(args...)
 	maps.Copy(api.Settings, configparse.NewAPIServer(flags...).Settings)
@@ -195,28 +220,37 @@ func (c *Cluster) Config(flags ...string) *configparse.Config {
 }
 
 // freeURL picks a port below the ephemeral range, so that no outgoing
-// connection takes it while its member is stopped. Holding the UDP port of the
-// same number keeps other clusters, in any process, from picking it too.
+// connection takes it while its member is stopped.
 func (c *Cluster) freeURL() (string, error) {
+	scheme := "http"
+	if c.opts.TLS {
+		scheme = "https"
+	}
 	var err error
 	for range 100 {
 		port := 10_000 + rand.IntN(20_000)
-		var lock *net.UDPConn
-		if lock, err = net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err != nil {
-			continue
+		err = c.reserve(port)
+		if err == nil {
+			return fmt.Sprintf("%s://127.0.0.1:%d", scheme, port), nil
 		}
-		c.reserved = append(c.reserved, lock)
-		var trial *net.TCPListener
-		if trial, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err != nil {
-			continue
-		}
-		scheme := "http"
-		if c.opts.TLS {
-			scheme = "https"
-		}
-		return fmt.Sprintf("%s://%s", scheme, trial.Addr()), trial.Close()
 	}
 	return "", fmt.Errorf("find a free port: %w", err)
+}
+
+// reserve checks that a TCP port is free. Holding the UDP port of the same
+// number keeps other clusters, in any process, from picking it too.
+func (c *Cluster) reserve(port int) error {
+	loopback := net.IPv4(127, 0, 0, 1)
+	lock, err := net.ListenUDP("udp", &net.UDPAddr{IP: loopback, Port: port})
+	if err != nil {
+		return err
+	}
+	c.reserved = append(c.reserved, lock)
+	trial, err := net.ListenTCP("tcp", &net.TCPAddr{IP: loopback, Port: port})
+	if err != nil {
+		return err
+	}
+	return trial.Close()
 }
 
 func writePair(issuer certs.Pair, spec certs.Spec, certFile, keyFile string) error {
@@ -224,5 +258,8 @@ func writePair(issuer certs.Pair, spec certs.Spec, certFile, keyFile string) err
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(certFile, pair.Cert, 0o600), os.WriteFile(keyFile, pair.Key, 0o600))
+	return errors.Join(
+		os.WriteFile(certFile, pair.Cert, 0o600),
+		os.WriteFile(keyFile, pair.Key, 0o600),
+	)
 }

@@ -25,7 +25,8 @@ func Example() {
 	cluster.Members[1].Stop()
 	cluster.Members[2].Stop()
 
-	if report, err := etcdcheck.Run(context.Background(), cluster.Config(), etcdcheck.Options{}); err == nil {
+	report, err := etcdcheck.Run(context.Background(), cluster.Config(), etcdcheck.Options{})
+	if err == nil {
 		fmt.Println(report.Verdict, report.Findings[0].Code)
 	}
 	// Output: unusable cluster-no-quorum

@@ -29,7 +29,9 @@ func (m *Member) StartStranger() error {
 	if err := m.Wipe(); err != nil {
 		return err
 	}
-	m.initialCluster, m.state, m.stranger = m.Name+"="+m.PeerURL, "new", true
+	m.initialCluster = m.entry()
+	m.state = "new"
+	m.stranger = true
 	return m.Start()
 }
 
@@ -62,7 +64,9 @@ func (c *Cluster) AddUnstarted(learner bool) (*Member, error) {
 		if err != nil {
 			return err
 		}
-		if m.ID = membership.FormatID(response.Member.ID); learner || len(c.running()) > len(response.Members)/2 {
+		m.ID = membership.FormatID(response.Member.ID)
+		keepsQuorum := learner || len(c.running()) > len(response.Members)/2
+		if keepsQuorum {
 			return c.settle()
 		}
 		return nil
@@ -74,16 +78,19 @@ func (c *Cluster) FillQuota() error {
 	value := string(make([]byte, min(c.opts.Quota/8, 1<<20)))
 	return c.admin(func(ctx context.Context, client *clientv3.Client, via *Member) error {
 		for {
-			if _, err := client.Put(ctx, "etcdtest-filler", value); err != nil && !errors.Is(err, rpctypes.ErrNoSpace) {
+			_, err := client.Put(ctx, "etcdtest-filler", value)
+			if err != nil && !errors.Is(err, rpctypes.ErrNoSpace) {
 				return err
 			}
 			via.etcd.Server.Backend().ForceCommit()
-			if slices.ContainsFunc(via.etcd.Server.Alarms(), func(a *pb.AlarmMember) bool { return a.Alarm == pb.AlarmType_NOSPACE }) {
+			if slices.ContainsFunc(via.etcd.Server.Alarms(), isNoSpace) {
 				return c.settle()
 			}
 		}
 	})
 }
+
+func isNoSpace(alarm *pb.AlarmMember) bool { return alarm.Alarm == pb.AlarmType_NOSPACE }
 
 // CertFault is a way for a certificate to be wrong.
 type CertFault string
@@ -92,7 +99,8 @@ type CertFault string
 const (
 	// Expired ended a day ago.
 	Expired CertFault = "expired"
-	// WrongName is for another host. etcd does not look at a client's name, so it breaks only a server.
+	// WrongName is for another host. etcd does not look at a client's name,
+	// so it breaks only a server.
 	WrongName CertFault = "wrong-name"
 	// WrongUsage has clientAuth for a server, and serverAuth for a client.
 	WrongUsage CertFault = "wrong-usage"
@@ -105,12 +113,15 @@ func (c *Cluster) BreakCert(fault CertFault) error {
 	return c.reissue(fault, clientSpec, x509.ExtKeyUsageServerAuth, c.CertFile, c.KeyFile)
 }
 
-// BreakCert replaces the server's certificate with a faulty one. etcd serves it from the next handshake on.
+// BreakCert replaces the server's certificate with a faulty one.
+// etcd serves it from the next handshake on.
 func (m *Member) BreakCert(fault CertFault) error {
 	return m.cluster.reissue(fault, m.spec(), x509.ExtKeyUsageClientAuth, m.CertFile, m.KeyFile)
 }
 
-func (c *Cluster) reissue(fault CertFault, spec certs.Spec, wrongUsage x509.ExtKeyUsage, certFile, keyFile string) (err error) {
+func (c *Cluster) reissue(
+	fault CertFault, spec certs.Spec, wrongUsage x509.ExtKeyUsage, certFile, keyFile string,
+) error {
 	if !c.opts.TLS {
 		return errors.New("the cluster has no certificates: start it with Options.TLS")
 	}
@@ -119,13 +130,16 @@ func (c *Cluster) reissue(fault CertFault, spec certs.Spec, wrongUsage x509.ExtK
 	case Expired:
 		spec.NotAfter = time.Now().AddDate(0, 0, -1)
 	case WrongName:
-		spec.Name, spec.Hosts = "other.invalid", []string{"other.invalid"}
+		spec.Name = "other.invalid"
+		spec.Hosts = []string{"other.invalid"}
 	case WrongUsage:
 		spec.Usage = []x509.ExtKeyUsage{wrongUsage}
 	case WrongCA:
-		if issuer, err = certs.Issue(certs.Pair{}, certs.Spec{Name: "other-ca", CA: true}); err != nil {
+		other, err := certs.Issue(certs.Pair{}, certs.Spec{Name: "other-ca", CA: true})
+		if err != nil {
 			return err
 		}
+		issuer = other
 	default:
 		return fmt.Errorf("unknown certificate fault %q", fault)
 	}

@@ -46,18 +46,33 @@ func (c *Cluster) NewMember() (*Member, error) {
 	m.ClientURL, clientErr = c.freeURL()
 	m.PeerURL, peerErr = c.freeURL()
 	if c.opts.TLS {
-		m.CertFile, m.KeyFile = m.DataDir+".crt", m.DataDir+".key"
-		certErr = errors.Join(writePair(c.ca, m.spec(), m.CertFile, m.KeyFile), writePair(c.ca, m.spec(), m.DataDir+"-peer.crt", m.DataDir+"-peer.key"))
+		certErr = m.issueFiles()
 	}
 	if err := errors.Join(clientErr, peerErr, certErr); err != nil {
 		return nil, err
 	}
 	for _, other := range c.running() {
-		m.initialCluster += other.Name + "=" + other.PeerURL + ","
+		m.initialCluster += other.entry() + ","
 	}
-	m.initialCluster += m.Name + "=" + m.PeerURL
+	m.initialCluster += m.entry()
 	c.Members = append(c.Members, m)
 	return m, nil
+}
+
+// entry is the member's part of initial-cluster.
+func (m *Member) entry() string { return m.Name + "=" + m.PeerURL }
+
+func (m *Member) peerCertFile() string { return m.DataDir + "-peer.crt" }
+func (m *Member) peerKeyFile() string  { return m.DataDir + "-peer.key" }
+
+// issueFiles makes the member's pairs: one for clients, and one for peers.
+func (m *Member) issueFiles() error {
+	m.CertFile = m.DataDir + ".crt"
+	m.KeyFile = m.DataDir + ".key"
+	return errors.Join(
+		writePair(m.cluster.ca, m.spec(), m.CertFile, m.KeyFile),
+		writePair(m.cluster.ca, m.spec(), m.peerCertFile(), m.peerKeyFile()),
+	)
 }
 
 func (m *Member) spec() certs.Spec {
@@ -67,15 +82,26 @@ func (m *Member) spec() certs.Spec {
 // Flags returns the member's settings as etcd's command line, for rendering an installer's files.
 func (m *Member) Flags() []string {
 	flags := []string{
-		"--name=" + m.Name, "--data-dir=" + m.DataDir,
-		"--listen-client-urls=" + m.ClientURL, "--advertise-client-urls=" + m.ClientURL,
-		"--listen-peer-urls=" + m.PeerURL, "--initial-advertise-peer-urls=" + m.PeerURL,
-		"--initial-cluster=" + m.initialCluster, "--initial-cluster-state=" + m.state,
+		"--name=" + m.Name,
+		"--data-dir=" + m.DataDir,
+		"--listen-client-urls=" + m.ClientURL,
+		"--advertise-client-urls=" + m.ClientURL,
+		"--listen-peer-urls=" + m.PeerURL,
+		"--initial-advertise-peer-urls=" + m.PeerURL,
+		"--initial-cluster=" + m.initialCluster,
+		"--initial-cluster-state=" + m.state,
 	}
 	if ca := m.cluster.CAFile; ca != "" {
 		flags = append(flags,
-			"--cert-file="+m.CertFile, "--key-file="+m.KeyFile, "--trusted-ca-file="+ca, "--client-cert-auth=true",
-			"--peer-cert-file="+m.DataDir+"-peer.crt", "--peer-key-file="+m.DataDir+"-peer.key", "--peer-trusted-ca-file="+ca, "--peer-client-cert-auth=true")
+			"--cert-file="+m.CertFile,
+			"--key-file="+m.KeyFile,
+			"--trusted-ca-file="+ca,
+			"--client-cert-auth=true",
+			"--peer-cert-file="+m.peerCertFile(),
+			"--peer-key-file="+m.peerKeyFile(),
+			"--peer-trusted-ca-file="+ca,
+			"--peer-client-cert-auth=true",
+		)
 	}
 	return flags
 }
@@ -87,29 +113,60 @@ func (m *Member) Config(flags ...string) *configparse.Config {
 	return cfg
 }
 
+// embedConfig says what [Member.Flags] says. embed's own flag set is of no use
+// here: defining it writes to globals that running servers read.
+func (m *Member) embedConfig() (*embed.Config, error) {
+	client, clientErr := url.Parse(m.ClientURL)
+	peer, peerErr := url.Parse(m.PeerURL)
+	if err := errors.Join(clientErr, peerErr); err != nil {
+		return nil, err
+	}
+	cfg := embed.NewConfig()
+	cfg.Name = m.Name
+	cfg.Dir = m.DataDir
+	cfg.ListenClientUrls = []url.URL{*client}
+	cfg.AdvertiseClientUrls = []url.URL{*client}
+	cfg.ListenPeerUrls = []url.URL{*peer}
+	cfg.AdvertisePeerUrls = []url.URL{*peer}
+	cfg.InitialCluster = m.initialCluster
+	cfg.ClusterState = m.state
+	cfg.QuotaBackendBytes = m.cluster.opts.Quota
+	cfg.StrictReconfigCheck = m.cluster.opts.Strict
+	if m.cluster.CAFile != "" {
+		cfg.ClientTLSInfo = m.cluster.mutualTLS(m.CertFile, m.KeyFile)
+		cfg.PeerTLSInfo = m.cluster.mutualTLS(m.peerCertFile(), m.peerKeyFile())
+	}
+
+	// A test wants quick elections, and no data that outlive it.
+	cfg.TickMs = 25
+	cfg.ElectionMs = 250
+	cfg.UnsafeNoFsync = true
+	cfg.EnableGRPCGateway = false
+
+	// etcd logs some refusals to start as fatal, which must not end the caller's process.
+	logger := zap.NewNop().WithOptions(zap.WithFatalHook(zapcore.WriteThenPanic))
+	cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger)
+	return cfg, nil
+}
+
+func (c *Cluster) mutualTLS(certFile, keyFile string) transport.TLSInfo {
+	return transport.TLSInfo{
+		CertFile:       certFile,
+		KeyFile:        keyFile,
+		TrustedCAFile:  c.CAFile,
+		ClientCertAuth: true,
+	}
+}
+
 // launch starts the server, and does not wait for it.
 func (m *Member) launch() (err error) {
 	if m.etcd != nil {
 		return fmt.Errorf("%s is already running", m.Name)
 	}
-	cfg := embed.NewConfig()
-	// embed's own flag set is of no use here: defining it writes to globals that running servers read.
-	cfg.Name, cfg.Dir, cfg.InitialCluster = m.Name, m.DataDir, m.initialCluster
-	if ca := m.cluster.CAFile; ca != "" {
-		cfg.ClientTLSInfo = transport.TLSInfo{CertFile: m.CertFile, KeyFile: m.KeyFile, TrustedCAFile: ca, ClientCertAuth: true}
-		cfg.PeerTLSInfo = transport.TLSInfo{CertFile: m.DataDir + "-peer.crt", KeyFile: m.DataDir + "-peer.key", TrustedCAFile: ca, ClientCertAuth: true}
-	}
-	client, clientErr := url.Parse(m.ClientURL)
-	peer, peerErr := url.Parse(m.PeerURL)
-	if err := errors.Join(clientErr, peerErr); err != nil {
+	cfg, err := m.embedConfig()
+	if err != nil {
 		return err
 	}
-	cfg.ListenClientUrls, cfg.AdvertiseClientUrls = []url.URL{*client}, []url.URL{*client}
-	cfg.ListenPeerUrls, cfg.AdvertisePeerUrls = []url.URL{*peer}, []url.URL{*peer}
-	cfg.ClusterState, cfg.QuotaBackendBytes, cfg.StrictReconfigCheck = m.state, m.cluster.opts.Quota, m.cluster.opts.Strict
-	cfg.TickMs, cfg.ElectionMs, cfg.UnsafeNoFsync, cfg.EnableGRPCGateway = 25, 250, true, false
-	// etcd logs some refusals to start as fatal, which must not end the caller's process.
-	cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop().WithOptions(zap.WithFatalHook(zapcore.WriteThenPanic)))
 	defer func() {
 		if reason := recover(); reason != nil {
 			err = fmt.Errorf("start %s: %v", m.Name, reason)
@@ -119,7 +176,8 @@ func (m *Member) launch() (err error) {
 	if err != nil {
 		return fmt.Errorf("start %s: %w", m.Name, err)
 	}
-	m.etcd, m.ID = etcd, membership.FormatID(uint64(etcd.Server.MemberID()))
+	m.etcd = etcd
+	m.ID = membership.FormatID(uint64(etcd.Server.MemberID()))
 	return nil
 }
 
@@ -142,12 +200,14 @@ func (m *Member) waitHandshake() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", strings.TrimPrefix(m.ClientURL, "https://"))
+	var dialer net.Dialer
+	raw, err := dialer.DialContext(ctx, "tcp", strings.TrimPrefix(m.ClientURL, "https://"))
 	if err != nil {
 		return err
 	}
 	// With no roots, the handshake ends at the server's certificate.
-	if conn, err := tlsutil.Connect(ctx, raw, &tls.Config{RootCAs: x509.NewCertPool()}, ""); len(conn.Handshake().Chain) == 0 {
+	conn, err := tlsutil.Connect(ctx, raw, &tls.Config{RootCAs: x509.NewCertPool()}, "")
+	if len(conn.Handshake().Chain) == 0 {
 		return fmt.Errorf("%s does not shake hands: %w", m.Name, err)
 	}
 	return nil
@@ -165,9 +225,12 @@ func (m *Member) serves() bool {
 	}
 }
 
-// Join starts a member that has been added, with initial-cluster-state=existing, and waits until it serves.
+// Join starts a member that has been added, with initial-cluster-state=existing,
+// and waits until it serves.
 func (m *Member) Join(initialCluster string) error {
-	m.initialCluster, m.state, m.stranger = initialCluster, "existing", false
+	m.initialCluster = initialCluster
+	m.state = "existing"
+	m.stranger = false
 	// The joiner may ask any member for the list, so all must have applied the addition.
 	if len(m.cluster.running()) > 1 {
 		if err := m.cluster.settle(); err != nil {
@@ -182,25 +245,33 @@ func (m *Member) Start() error {
 	if err := m.launch(); err != nil {
 		return err
 	}
-	running := m.cluster.running()
-	voters, alive := 0, 0
-	for _, listed := range m.etcd.Server.Cluster().Members() {
-		if !listed.IsLearner {
-			voters++
-			if slices.ContainsFunc(append(running, m), func(other *Member) bool { return other.etcd.Server.MemberID() == listed.ID }) {
-				alive++
-			}
-		}
-	}
-	if voters > 0 && alive <= voters/2 {
+	// A stranger is not among the members that run in this cluster.
+	running := append(m.cluster.running(), m)
+	if m.lacksQuorum(running) {
 		return nil
 	}
-	for _, other := range append(running, m) {
+	for _, other := range running {
 		if err := other.waitReady(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// lacksQuorum reports whether too few of the voters that this member knows are running.
+func (m *Member) lacksQuorum(running []*Member) bool {
+	voters, alive := 0, 0
+	for _, listed := range m.etcd.Server.Cluster().Members() {
+		if listed.IsLearner {
+			continue
+		}
+		voters++
+		isListed := func(other *Member) bool { return other.etcd.Server.MemberID() == listed.ID }
+		if slices.ContainsFunc(running, isListed) {
+			alive++
+		}
+	}
+	return voters > 0 && alive <= voters/2
 }
 
 // Stop stops the member, if it runs. Its ports then refuse connections.
