@@ -11,13 +11,13 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/examples/internal/noderoot"
 )
 
 type result struct {
@@ -43,7 +43,8 @@ func run(ctx context.Context, args []string) result {
 		err = p.check(ctx, &r)
 	}
 	if r.Report != nil {
-		r.Msg, err = "the verdict is "+string(r.Report.Verdict), cmp.Or(err, r.Report.Err())
+		r.Msg = "the verdict is " + string(r.Report.Verdict)
+		err = cmp.Or(err, r.Report.Err())
 		for _, f := range r.Report.Findings {
 			if f.Severity == diag.Warning {
 				r.Warnings = append(r.Warnings, string(f.Code)+": "+f.Summary)
@@ -55,19 +56,29 @@ func run(ctx context.Context, args []string) result {
 		r.Observation = nil
 	}
 	if err != nil {
-		r.Failed, r.Msg = true, err.Error()
+		r.Failed = true
+		r.Msg = err.Error()
 	}
 	return r
 }
 
-func (p *parameters) check(ctx context.Context, r *result) error {
+func (p *parameters) options() etcdcheck.Options {
 	opts := etcdcheck.Options{
-		Offline: bool(p.Offline), Timeout: time.Duration(p.Timeout), LoadBalancers: p.LoadBalancers, Node: p.Node,
-		Thresholds: etcdcheck.Thresholds{GatherSpread: time.Duration(p.GatherSpread)},
+		Offline:       bool(p.Offline),
+		Timeout:       time.Duration(p.Timeout),
+		LoadBalancers: p.LoadBalancers,
+		Node:          p.Node,
+		Thresholds:    etcdcheck.Thresholds{GatherSpread: time.Duration(p.GatherSpread)},
 	}
 	for _, code := range p.Ignore {
 		opts.Ignore = append(opts.Ignore, diag.Code(code))
 	}
+	return opts
+}
+
+// check fills in the report and the observation. There may be a report even with an error.
+func (p *parameters) check(ctx context.Context, r *result) error {
+	opts := p.options()
 	if len(p.Observations) > 0 {
 		r.Report = etcdcheck.Judge(opts, p.Observations...)
 		return nil
@@ -77,48 +88,76 @@ func (p *parameters) check(ctx context.Context, r *result) error {
 		return err
 	}
 	opts.Transcripts = in.Transcripts
-	// Before kubeadm init has made a local etcd, there is nothing to wait for.
-	if p.Wait > 0 && in.Config != nil && (in.Config.APIServer == nil || !in.Config.APIServer.Pending) {
+	if p.Wait > 0 && canWaitFor(in.Config) {
 		waiting, cancel := context.WithTimeout(ctx, time.Duration(p.Wait))
 		defer cancel()
-		if r.Report, err = etcdcheck.WaitReady(waiting, in.Config, opts, nil); err != nil {
+		r.Report, err = etcdcheck.WaitReady(waiting, in.Config, opts, nil)
+		if err != nil {
 			return err
 		}
 	}
 	if in.Config != nil {
-		if r.Observation, err = etcdcheck.Gather(ctx, in.Config, opts); err != nil {
+		r.Observation, err = etcdcheck.Gather(ctx, in.Config, opts)
+		if err != nil {
 			return err
 		}
 	}
-	r.Report = etcdcheck.Judge(opts, append([]*etcdcheck.Observation{r.Observation}, in.Observations...)...)
+	observations := append([]*etcdcheck.Observation{r.Observation}, in.Observations...)
+	r.Report = etcdcheck.Judge(opts, observations...)
 	return nil
 }
 
-func (p *parameters) input() (in etcdcheck.Input, err error) {
-	root := p.Root
-	if root == "" && (!bool(p.Offline) || len(p.Files) == 0) {
-		root = "/"
+// canWaitFor is false before kubeadm init has made a local etcd: there is nothing to wait for.
+func canWaitFor(cfg *configparse.Config) bool {
+	if cfg == nil {
+		return false
 	}
+	return cfg.APIServer == nil || !cfg.APIServer.Pending
+}
+
+// input reads the node's files, and lays the stated endpoints over them.
+func (p *parameters) input() (in etcdcheck.Input, err error) {
+	root := noderoot.Choose(p.Root, bool(p.Offline), p.Files)
 	if len(p.Files) > 0 {
 		in, err = etcdcheck.ReadInput(root, p.Files...)
 	} else {
 		in.Config, err = configparse.Discover(root)
 	}
-	if len(p.Endpoints) == 0 || err != nil && !errors.Is(err, configparse.ErrNotFound) {
+	if len(p.Endpoints) == 0 {
+		return in, err
+	}
+	// With stated endpoints, a node need not have any file yet.
+	if err != nil && !errors.Is(err, configparse.ErrNotFound) {
 		return in, err
 	}
 	in.Config = cmp.Or(in.Config, &configparse.Config{Root: root})
-	flags := []string{"etcd-servers", "etcd-cafile", "etcd-certfile", "etcd-keyfile"}
+	in.Config.APIServer = p.apiServer(in.Config.APIServer)
+	return in, nil
+}
+
+// apiServer returns the API server that the parameters state. If the one found
+// in files says the same, that is kept, so that findings can point to its lines.
+func (p *parameters) apiServer(found *configparse.Program) *configparse.Program {
+	flags := []struct{ name, value string }{
+		{"etcd-servers", strings.Join(p.Endpoints, ",")},
+		{"etcd-cafile", p.CAFile},
+		{"etcd-certfile", p.CertFile},
+		{"etcd-keyfile", p.KeyFile},
+	}
 	var args []string
-	for i, value := range []string{strings.Join(p.Endpoints, ","), p.CAFile, p.CertFile, p.KeyFile} {
-		if value != "" {
-			args = append(args, "--"+flags[i]+"="+value)
+	for _, flag := range flags {
+		if flag.value != "" {
+			args = append(args, "--"+flag.name+"="+flag.value)
 		}
 	}
-	// Files that say the same as the variables are kept, so that findings can point to their lines.
-	stated, found := configparse.NewAPIServer(args...), in.Config.APIServer
-	if found == nil || slices.ContainsFunc(flags, func(flag string) bool { return found.Get(flag).Value != stated.Get(flag).Value }) {
-		in.Config.APIServer = stated
+	stated := configparse.NewAPIServer(args...)
+	if found == nil {
+		return stated
 	}
-	return in, nil
+	for _, flag := range flags {
+		if found.Get(flag.name).Value != stated.Get(flag.name).Value {
+			return stated
+		}
+	}
+	return found
 }

@@ -27,7 +27,8 @@ type parameters struct {
 
 func readParameters(args []string) (*parameters, error) {
 	if len(args) != 1 {
-		return nil, errors.New("this is an Ansible module: its one argument is a file of JSON parameters")
+		return nil, errors.New(
+			"this is an Ansible module: its one argument is a file of JSON parameters")
 	}
 	data, err := os.ReadFile(args[0])
 	if err != nil {
@@ -38,33 +39,65 @@ func readParameters(args []string) (*parameters, error) {
 		return nil, fmt.Errorf("read the parameters: %w", err)
 	}
 	p := &parameters{}
-	fields := map[string]any{
-		"root": &p.Root, "files": &p.Files, "offline": &p.Offline, "timeout": &p.Timeout, "wait": &p.Wait, "ignore": &p.Ignore,
-		"load_balancers": &p.LoadBalancers, "endpoints": &p.Endpoints, "ca_file": &p.CAFile, "cert_file": &p.CertFile, "key_file": &p.KeyFile,
-		"node": &p.Node, "observe": &p.Observe, "observations": &p.Observations, "gather_spread": &p.GatherSpread,
+	if err := p.decode(raw); err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(raw)) {
-		field, known := fields[name]
-		switch {
-		case strings.HasPrefix(name, "_ansible_"):
-		case !known:
-			return nil, fmt.Errorf("unsupported parameter %q; the parameters are %s", name, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
-		case string(raw[name]) == "null" || string(raw[name]) == `""`:
-		default:
-			if err := json.Unmarshal(raw[name], field); err != nil {
-				return nil, fmt.Errorf("parameter %s: %w", name, err)
-			}
-		}
-	}
-	switch _, judging := raw["observations"]; {
-	case judging && (len(p.Observations) == 0 || slices.Contains(p.Observations, nil)):
+
+	_, judging := raw["observations"]
+	lacksObservation := len(p.Observations) == 0 || slices.Contains(p.Observations, nil)
+	namesTLSFile := p.CAFile != "" || p.CertFile != "" || p.KeyFile != ""
+	switch {
+	case judging && lacksObservation:
 		return nil, errors.New("observations must list the observation of each node")
-	case len(p.Endpoints) == 0 && p.CAFile+p.CertFile+p.KeyFile != "":
+	case namesTLSFile && len(p.Endpoints) == 0:
 		return nil, errors.New("ca_file, cert_file and key_file need endpoints")
 	case slices.Contains(p.Files, "-"):
 		return nil, errors.New("files cannot name standard input")
 	}
 	return p, nil
+}
+
+// fields maps each parameter's name to its field.
+func (p *parameters) fields() map[string]any {
+	return map[string]any{
+		"root":           &p.Root,
+		"files":          &p.Files,
+		"offline":        &p.Offline,
+		"timeout":        &p.Timeout,
+		"wait":           &p.Wait,
+		"ignore":         &p.Ignore,
+		"load_balancers": &p.LoadBalancers,
+		"endpoints":      &p.Endpoints,
+		"ca_file":        &p.CAFile,
+		"cert_file":      &p.CertFile,
+		"key_file":       &p.KeyFile,
+		"node":           &p.Node,
+		"observe":        &p.Observe,
+		"observations":   &p.Observations,
+		"gather_spread":  &p.GatherSpread,
+	}
+}
+
+func (p *parameters) decode(raw map[string]json.RawMessage) error {
+	fields := p.fields()
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		if strings.HasPrefix(name, "_ansible_") {
+			continue
+		}
+		field, known := fields[name]
+		if !known {
+			names := strings.Join(slices.Sorted(maps.Keys(fields)), ", ")
+			return fmt.Errorf("unsupported parameter %q; the parameters are %s", name, names)
+		}
+		value := raw[name]
+		if string(value) == "null" || string(value) == `""` {
+			continue
+		}
+		if err := json.Unmarshal(value, field); err != nil {
+			return fmt.Errorf("parameter %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // list is a JSON list, or one string with commas.
@@ -90,8 +123,12 @@ type boolean bool
 
 func (b *boolean) UnmarshalJSON(data []byte) error {
 	text := strings.ToLower(string(bytes.Trim(data, `"`)))
-	*b = boolean(slices.Contains([]string{"true", "yes", "on", "y", "1"}, text))
-	if !bool(*b) && !slices.Contains([]string{"false", "no", "off", "n", "0"}, text) {
+	switch text {
+	case "true", "yes", "on", "y", "1":
+		*b = true
+	case "false", "no", "off", "n", "0":
+		*b = false
+	default:
 		return errors.New("want true or false")
 	}
 	return nil

@@ -13,5 +13,6 @@ func TestDemo(t *testing.T) {
 	require.NoError(t, demo(t.Context(), &out), out.String())
 	assert.Contains(t, out.String(), "UNUSABLE")
 	assert.Contains(t, out.String(), "etcd listens on 127.0.0.1")
-	assert.Contains(t, out.String(), "--- correcting /etc/kubernetes/kubeadm-config.yaml:7 ---\n\nUSABLE")
+	assert.Contains(t, out.String(),
+		"--- correcting /etc/kubernetes/kubeadm-config.yaml:7 ---\n\nUSABLE")
 }

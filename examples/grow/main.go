@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"log"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -47,7 +47,9 @@ func grow(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := carryOut(ctx, cluster, observation.Clusters()[0].PlanAdd(nodes...), out); err != nil {
+	plan := observation.Clusters()[0].PlanAdd(nodes...)
+	install := installer{cluster: cluster, out: out}
+	if err := install.carryOut(ctx, plan); err != nil {
 		return err
 	}
 
@@ -58,22 +60,27 @@ func grow(ctx context.Context, out io.Writer) (err error) {
 	return errors.Join(report.WriteText(out), report.Err())
 }
 
-func carryOut(ctx context.Context, cluster *etcdtest.Cluster, plan membership.Plan, out io.Writer) error {
+// installer carries plans out.
+type installer struct {
+	cluster *etcdtest.Cluster
+	out     io.Writer
+	// added is the member that was last added. A plan cannot know its ID in advance.
+	added membership.ID
+}
+
+func (in *installer) carryOut(ctx context.Context, plan membership.Plan) error {
 	if !plan.Safe() {
 		return errors.New(plan.Refusal)
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	var added uint64
 	for _, step := range plan.Steps {
-		fmt.Fprintln(out, step.Command())
+		fmt.Fprintln(in.out, step.Command())
 		var err error
 		if step.Action == membership.ActionStart {
-			// A real installer writes the node's files and starts its unit here.
-			i := slices.IndexFunc(cluster.Members, func(m *etcdtest.Member) bool { return m.Name == step.Node.Name })
-			err = cluster.Members[i].Join(step.InitialCluster)
+			err = in.start(step)
 		} else {
-			added, err = request(ctx, cluster, step, added)
+			err = in.request(ctx, step)
 		}
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", step.Action, step.Node.Name, err)
@@ -82,43 +89,77 @@ func carryOut(ctx context.Context, cluster *etcdtest.Cluster, plan membership.Pl
 	return nil
 }
 
-// request sends a step to the cluster, and returns the ID of the member that it is about.
-func request(ctx context.Context, cluster *etcdtest.Cluster, step membership.Step, id uint64) (uint64, error) {
-	tlsConfig, err := tlsutil.ClientConfig(tlsutil.Files{CA: cluster.CAFile, Cert: cluster.CertFile, Key: cluster.KeyFile})
+// start is where a real installer writes the node's files and starts its unit.
+func (in *installer) start(step membership.Step) error {
+	i := slices.IndexFunc(in.cluster.Members, func(m *etcdtest.Member) bool {
+		return m.Name == step.Node.Name
+	})
+	return in.cluster.Members[i].Join(step.InitialCluster)
+}
+
+// request sends a step to the cluster.
+func (in *installer) request(ctx context.Context, step membership.Step) error {
+	client, err := in.dial(step.Endpoints)
 	if err != nil {
-		return 0, err
-	}
-	client, err := clientv3.New(clientv3.Config{Endpoints: step.Endpoints, TLS: tlsConfig, Logger: zap.NewNop()})
-	if err != nil {
-		return 0, err
+		return err
 	}
 	defer client.Close()
-	if step.ID != "" {
-		if id, err = strconv.ParseUint(string(step.ID), 16, 64); err != nil {
-			return 0, err
-		}
+	if step.Action == membership.ActionAdd {
+		return retry(ctx, func() error { return in.add(ctx, client, step) })
 	}
-	// etcd refuses changes just after a member has connected, and promotion until the learner has caught up.
+
+	id, err := cmp.Or(step.ID, in.added).Uint64()
+	if err != nil {
+		return err
+	}
+	switch step.Action {
+	case membership.ActionPromote:
+		return retry(ctx, func() error {
+			_, err := client.MemberPromote(ctx, id)
+			return err
+		})
+	case membership.ActionRemove:
+		return retry(ctx, func() error {
+			_, err := client.MemberRemove(ctx, id)
+			return err
+		})
+	default:
+		return fmt.Errorf("%s is no request", step.Action)
+	}
+}
+
+func (in *installer) add(ctx context.Context, client *clientv3.Client, step membership.Step) error {
+	add := client.MemberAdd
+	if step.Learner {
+		add = client.MemberAddAsLearner
+	}
+	response, err := add(ctx, step.Node.PeerURLs)
+	if err != nil {
+		return err
+	}
+	in.added = membership.FormatID(response.Member.ID)
+	return nil
+}
+
+func (in *installer) dial(endpoints []string) (*clientv3.Client, error) {
+	tlsConfig, err := tlsutil.ClientConfig(tlsutil.Files{
+		CA:   in.cluster.CAFile,
+		Cert: in.cluster.CertFile,
+		Key:  in.cluster.KeyFile,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return clientv3.New(clientv3.Config{Endpoints: endpoints, TLS: tlsConfig, Logger: zap.NewNop()})
+}
+
+// retry is needed because etcd refuses changes just after a member has
+// connected, and promotion until the learner has caught up.
+func retry(ctx context.Context, attempt func() error) error {
 	for {
-		switch step.Action {
-		case membership.ActionAdd:
-			add := client.MemberAdd
-			if step.Learner {
-				add = client.MemberAddAsLearner
-			}
-			var response *clientv3.MemberAddResponse
-			if response, err = add(ctx, step.Node.PeerURLs); err == nil {
-				id = response.Member.ID
-			}
-		case membership.ActionPromote:
-			_, err = client.MemberPromote(ctx, id)
-		case membership.ActionRemove:
-			_, err = client.MemberRemove(ctx, id)
-		default:
-			return 0, fmt.Errorf("%s is no request", step.Action)
-		}
+		err := attempt()
 		if err == nil || ctx.Err() != nil {
-			return id, err
+			return err
 		}
 		time.Sleep(200 * time.Millisecond)
 	}

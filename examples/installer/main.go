@@ -64,7 +64,10 @@ func rehearse(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	member := cluster.Members[0]
-	if err := errors.Join(member.Wipe(), node.Install(root, cluster, member, cluster.Endpoints())); err != nil {
+	if err := member.Wipe(); err != nil {
+		return err
+	}
+	if err := node.Install(root, cluster, member, cluster.Endpoints()); err != nil {
 		return err
 	}
 	return install(ctx, root, member.Start, out)

@@ -27,11 +27,21 @@ import (
 func TestExampleNamesTheWrongAddress(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, check(t.Context(), &out))
-	assert.Contains(t, out.String(), "the API server dials 192.0.2.2:2379, but etcd listens on 192.0.2.1:2379")
+	assert.Contains(t, out.String(),
+		"the API server dials 192.0.2.2:2379, but etcd listens on 192.0.2.1:2379")
 }
 
 func external(ca, cert, key string, endpoints ...string) *v1beta4.ClusterConfiguration {
-	return &v1beta4.ClusterConfiguration{Etcd: v1beta4.Etcd{External: &v1beta4.ExternalEtcd{Endpoints: endpoints, CAFile: ca, CertFile: cert, KeyFile: key}}}
+	return &v1beta4.ClusterConfiguration{
+		Etcd: v1beta4.Etcd{
+			External: &v1beta4.ExternalEtcd{
+				Endpoints: endpoints,
+				CAFile:    ca,
+				CertFile:  cert,
+				KeyFile:   key,
+			},
+		},
+	}
 }
 
 func withArgs(cfg *v1beta4.ClusterConfiguration, args ...v1beta4.Arg) *v1beta4.ClusterConfiguration {
@@ -46,30 +56,104 @@ var configurations = []struct {
 	cfg       runtime.Object
 	advertise string
 }{
-	{name: "external with TLS", cfg: external("/e/ca", "/e/crt", "/f/key", a, b)},
-	{name: "external in plaintext", cfg: external("", "", "", "http://192.0.2.1:2379")},
-	{name: "CA alone", cfg: external("/e/ca", "", "", a)},
-	{name: "certificate without key", cfg: external("/e/ca", "/e/crt", "", a)},
-	{name: "pair without CA", cfg: external("", "/e/crt", "/e/key", a)},
-	{name: "http with certificates", cfg: external("/e/ca", "/e/crt", "/e/key", "http://192.0.2.1:2379")},
-	{name: "no scheme", cfg: external("", "", "", "192.0.2.1:2379")},
-	{name: "no endpoint", cfg: external("", "", "")},
-	{name: "relative path", cfg: external("ca.crt", "", "", a)},
-	{name: "a directory that only starts like certificatesDir", cfg: external("/etc/kubernetes/pki-etcd/ca", "", "", a)},
-	{name: "extraArgs replace and repeat", cfg: withArgs(external("/e/ca", "", "", a),
-		v1beta4.Arg{Name: "etcd-servers", Value: a}, v1beta4.Arg{Name: "etcd-servers", Value: b},
-		v1beta4.Arg{Name: "etcd-cafile", Value: "/unmounted/ca"}, v1beta4.Arg{Name: "etcd-servers-overrides", Value: "/events#" + b})},
-	{name: "local by default", cfg: &v1beta4.ClusterConfiguration{}},
-	{name: "local on IPv6", cfg: &v1beta4.ClusterConfiguration{CertificatesDir: "/certs"}, advertise: "2001:db8::1"},
-	{name: "local with its own client URL", cfg: &v1beta4.ClusterConfiguration{Etcd: v1beta4.Etcd{Local: &v1beta4.LocalEtcd{
-		DataDir: "/data", ExtraArgs: []v1beta4.Arg{{Name: "advertise-client-urls", Value: b}},
-	}}}},
-	{name: "local with a relative data dir", cfg: &v1beta4.ClusterConfiguration{Etcd: v1beta4.Etcd{Local: &v1beta4.LocalEtcd{DataDir: "data"}}}},
-	{name: "local and external", cfg: &v1beta4.ClusterConfiguration{Etcd: v1beta4.Etcd{Local: &v1beta4.LocalEtcd{DataDir: "/d"}, External: &v1beta4.ExternalEtcd{Endpoints: []string{a}}}}},
-	{name: "v1beta3", cfg: &v1beta3.ClusterConfiguration{
-		Etcd:      v1beta3.Etcd{External: &v1beta3.ExternalEtcd{Endpoints: []string{a}, CAFile: "/e/ca", CertFile: "/e/crt", KeyFile: "/e/key"}},
-		APIServer: v1beta3.APIServer{ControlPlaneComponent: v1beta3.ControlPlaneComponent{ExtraArgs: map[string]string{"etcd-prefix": "/other"}}},
-	}},
+	{
+		name: "external with TLS",
+		cfg:  external("/e/ca", "/e/crt", "/f/key", a, b),
+	},
+	{
+		name: "external in plaintext",
+		cfg:  external("", "", "", "http://192.0.2.1:2379"),
+	},
+	{
+		name: "CA alone",
+		cfg:  external("/e/ca", "", "", a),
+	},
+	{
+		name: "certificate without key",
+		cfg:  external("/e/ca", "/e/crt", "", a),
+	},
+	{
+		name: "pair without CA",
+		cfg:  external("", "/e/crt", "/e/key", a),
+	},
+	{
+		name: "http with certificates",
+		cfg:  external("/e/ca", "/e/crt", "/e/key", "http://192.0.2.1:2379"),
+	},
+	{
+		name: "no scheme",
+		cfg:  external("", "", "", "192.0.2.1:2379"),
+	},
+	{
+		name: "no endpoint",
+		cfg:  external("", "", ""),
+	},
+	{
+		name: "relative path",
+		cfg:  external("ca.crt", "", "", a),
+	},
+	{
+		name: "a directory that only starts like certificatesDir",
+		cfg:  external("/etc/kubernetes/pki-etcd/ca", "", "", a),
+	},
+	{
+		name: "extraArgs replace and repeat",
+		cfg: withArgs(external("/e/ca", "", "", a),
+			v1beta4.Arg{Name: "etcd-servers", Value: a},
+			v1beta4.Arg{Name: "etcd-servers", Value: b},
+			v1beta4.Arg{Name: "etcd-cafile", Value: "/unmounted/ca"},
+			v1beta4.Arg{Name: "etcd-servers-overrides", Value: "/events#" + b},
+		),
+	},
+	{
+		name: "local by default",
+		cfg:  &v1beta4.ClusterConfiguration{},
+	},
+	{
+		name:      "local on IPv6",
+		cfg:       &v1beta4.ClusterConfiguration{CertificatesDir: "/certs"},
+		advertise: "2001:db8::1",
+	},
+	{
+		name: "local with its own client URL",
+		cfg: &v1beta4.ClusterConfiguration{Etcd: v1beta4.Etcd{Local: &v1beta4.LocalEtcd{
+			DataDir:   "/data",
+			ExtraArgs: []v1beta4.Arg{{Name: "advertise-client-urls", Value: b}},
+		}}},
+	},
+	{
+		name: "local with a relative data dir",
+		cfg: &v1beta4.ClusterConfiguration{
+			Etcd: v1beta4.Etcd{Local: &v1beta4.LocalEtcd{DataDir: "data"}},
+		},
+	},
+	{
+		name: "local and external",
+		cfg: &v1beta4.ClusterConfiguration{
+			Etcd: v1beta4.Etcd{
+				Local:    &v1beta4.LocalEtcd{DataDir: "/d"},
+				External: &v1beta4.ExternalEtcd{Endpoints: []string{a}},
+			},
+		},
+	},
+	{
+		name: "v1beta3",
+		cfg: &v1beta3.ClusterConfiguration{
+			Etcd: v1beta3.Etcd{
+				External: &v1beta3.ExternalEtcd{
+					Endpoints: []string{a},
+					CAFile:    "/e/ca",
+					CertFile:  "/e/crt",
+					KeyFile:   "/e/key",
+				},
+			},
+			APIServer: v1beta3.APIServer{
+				ControlPlaneComponent: v1beta3.ControlPlaneComponent{
+					ExtraArgs: map[string]string{"etcd-prefix": "/other"},
+				},
+			},
+		},
+	},
 }
 
 // readPod reads a manifest that kubeadm's own code made.
@@ -83,7 +167,8 @@ func readPod(t *testing.T, pod corev1.Pod) *configparse.Config {
 func flagsOf(command []string, keep func(string) bool) map[string]string {
 	flags := map[string]string{}
 	for _, arg := range command[1:] {
-		if name, value, _ := strings.Cut(arg[2:], "="); keep(name) {
+		name, value, _ := strings.Cut(arg[2:], "=")
+		if keep(name) {
 			flags[name] = strings.TrimPrefix(flags[name]+","+value, ",")
 		}
 	}
@@ -106,7 +191,10 @@ func TestSameAsKubeadm(t *testing.T) {
 				endpoint.AdvertiseAddress = tt.advertise
 			}
 			ours, err := configparse.FromKubeadm(tt.cfg, &v1beta4.InitConfiguration{
-				LocalAPIEndpoint: v1beta4.APIEndpoint{AdvertiseAddress: endpoint.AdvertiseAddress}, NodeRegistration: v1beta4.NodeRegistrationOptions{Name: "node"},
+				LocalAPIEndpoint: v1beta4.APIEndpoint{
+					AdvertiseAddress: endpoint.AdvertiseAddress,
+				},
+				NodeRegistration: v1beta4.NodeRegistrationOptions{Name: "node"},
 			})
 			require.NoError(t, err)
 
@@ -116,14 +204,19 @@ func TestSameAsKubeadm(t *testing.T) {
 			theirs.KubernetesVersion = "v1.36.3"
 
 			refusals := validation.ValidateEtcd(&theirs.Etcd, field.NewPath("etcd"))
-			refused := slices.ContainsFunc(ours.APIServer.Validate(), func(f diag.Finding) bool { return strings.HasPrefix(f.Summary, "kubeadm refuses") })
+			refused := slices.ContainsFunc(ours.APIServer.Validate(), func(f diag.Finding) bool {
+				return strings.HasPrefix(f.Summary, "kubeadm refuses")
+			})
 			require.Equal(t, len(refusals) > 0, refused, "kubeadm says: %v", refusals)
 			if refused {
 				return
 			}
 
-			pod := controlplane.GetStaticPodSpecs(theirs, &endpoint, []kubeadm.EnvVar{})["kube-apiserver"]
-			want := flagsOf(pod.Spec.Containers[0].Command, func(name string) bool { return strings.HasPrefix(name, "etcd-") })
+			pods := controlplane.GetStaticPodSpecs(theirs, &endpoint, []kubeadm.EnvVar{})
+			pod := pods["kube-apiserver"]
+			want := flagsOf(pod.Spec.Containers[0].Command, func(name string) bool {
+				return strings.HasPrefix(name, "etcd-")
+			})
 			assert.Empty(t, cmp.Diff(want, values(ours.APIServer)))
 			rendered := readPod(t, pod).APIServer
 			assert.Empty(t, cmp.Diff(want, values(rendered)))
@@ -138,8 +231,12 @@ func TestSameAsKubeadm(t *testing.T) {
 			if theirs.Etcd.Local != nil {
 				pod := etcdphase.GetEtcdPodSpec(theirs, &endpoint, "node", nil)
 				got := values(ours.Etcd[0])
-				assert.Empty(t, cmp.Diff(flagsOf(pod.Spec.Containers[0].Command, func(name string) bool { return got[name] != "" }), got))
-				assert.Empty(t, readPod(t, pod).Etcd[0].Validate(), "kubeadm's own manifest draws no finding")
+				want := flagsOf(pod.Spec.Containers[0].Command, func(name string) bool {
+					return got[name] != ""
+				})
+				assert.Empty(t, cmp.Diff(want, got))
+				findings := readPod(t, pod).Etcd[0].Validate()
+				assert.Empty(t, findings, "kubeadm's own manifest draws no finding")
 			}
 		})
 	}

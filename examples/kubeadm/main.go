@@ -25,7 +25,9 @@ func check(ctx context.Context, out io.Writer) error {
 		KubernetesVersion: "v1.36.3",
 		Etcd: v1beta4.Etcd{External: &v1beta4.ExternalEtcd{
 			Endpoints: []string{"https://192.0.2.2:2379"},
-			CAFile:    "/etc/etcd/ca.crt", CertFile: "/etc/etcd/client.crt", KeyFile: "/etc/etcd/client.key",
+			CAFile:    "/etc/etcd/ca.crt",
+			CertFile:  "/etc/etcd/client.crt",
+			KeyFile:   "/etc/etcd/client.key",
 		}},
 	})
 	if err != nil {
@@ -34,8 +36,12 @@ func check(ctx context.Context, out io.Writer) error {
 	// The installer is about to start etcd on another address, and has written no certificate yet.
 	cfg.Detached = true
 	cfg.Etcd = append(cfg.Etcd, configparse.NewEtcd(
-		"--listen-client-urls=https://192.0.2.1:2379", "--advertise-client-urls=https://192.0.2.1:2379",
-		"--cert-file=/etc/etcd/server.crt", "--key-file=/etc/etcd/server.key", "--trusted-ca-file=/etc/etcd/ca.crt"))
+		"--listen-client-urls=https://192.0.2.1:2379",
+		"--advertise-client-urls=https://192.0.2.1:2379",
+		"--cert-file=/etc/etcd/server.crt",
+		"--key-file=/etc/etcd/server.key",
+		"--trusted-ca-file=/etc/etcd/ca.crt",
+	))
 	report, err := etcdcheck.Run(ctx, cfg, etcdcheck.Options{Offline: true})
 	if err != nil {
 		return err

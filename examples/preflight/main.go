@@ -1,6 +1,7 @@
 // Preflight checks whether kube-apiserver can use its etcd.
 //
-//	preflight [-root DIR] [-offline] [-timeout 5s] [-load-balancer HOST:PORT] [-format text|json|diff|observation] [FILE...]
+//	preflight [-root DIR] [-offline] [-timeout 5s] [-load-balancer HOST:PORT]
+//	          [-format text|json|diff|observation] [FILE...]
 //
 // With no FILE, it discovers the node's files. Each FILE is a config, a log,
 // etcdctl's output or a saved observation; "-" is standard input. It exits 0
@@ -23,6 +24,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/examples/internal/noderoot"
 )
 
 const (
@@ -64,50 +66,73 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func parse(args []string, stderr io.Writer) (*command, error) {
 	c := &command{}
-	flags := flag.NewFlagSet("preflight [flags] [FILE...]", flag.ContinueOnError)
+	flags := c.flagSet()
 	flags.SetOutput(stderr)
-	flags.StringVar(&c.root, "root", "", "the `directory` that holds the node's file tree (default /)")
-	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(formats, ", "))
-	flags.StringVar(&c.save, "save", "", "also write the observation to this `file`, to be judged elsewhere")
-	flags.BoolVar(&c.opts.Offline, "offline", false, "open no socket; with FILEs and no -root, read only those files")
-	flags.DurationVar(&c.opts.Timeout, "timeout", 5*time.Second, "the deadline for all probes")
-	flags.StringVar(&c.opts.Node, "node", "", "the node's `name` in a saved observation (default: its host name)")
-	flags.StringVar(&c.opts.EtcdVersion, "etcd-version", "", "etcd's `version`, where no file or server tells it")
-	flags.StringVar(&c.opts.KubernetesVersion, "kubernetes-version", "", "the Kubernetes `version`, where no file tells it")
-	flags.DurationVar(&c.opts.Thresholds.GatherSpread, "gather-spread", 0, "the saved observations were taken within this time, so compare their clocks")
-	flags.Func("load-balancer", "an endpoint, as `HOST:PORT`, that forwards to etcd; may be repeated", func(value string) error {
-		for item := range strings.SplitSeq(value, ",") {
-			if _, _, err := net.SplitHostPort(strings.TrimPrefix(strings.TrimPrefix(item, "https://"), "http://")); err != nil {
-				return err
-			}
-			c.opts.LoadBalancers = append(c.opts.LoadBalancers, item)
-		}
-		return nil
-	})
-	flags.Func("ignore", "a finding's `code` to ignore; may be repeated", func(value string) error {
-		for code := range strings.SplitSeq(value, ",") {
-			c.opts.Ignore = append(c.opts.Ignore, diag.Code(code))
-		}
-		return nil
-	})
 	// Flags may also follow the files.
 	for len(args) > 0 {
 		if err := flags.Parse(args); err != nil {
 			return nil, err
 		}
-		if args = flags.Args(); len(args) > 0 {
-			c.files, args = append(c.files, args[0]), args[1:]
+		args = flags.Args()
+		if len(args) > 0 {
+			c.files = append(c.files, args[0])
+			args = args[1:]
 		}
 	}
-	switch {
-	case !slices.Contains(formats, c.format):
+	if !slices.Contains(formats, c.format) {
 		return nil, fmt.Errorf("-format is %q, not one of %s", c.format, strings.Join(formats, ", "))
-	case c.opts.Timeout <= 0:
-		return nil, errors.New("-timeout must be above zero")
-	case c.root == "" && (!c.opts.Offline || len(c.files) == 0):
-		c.root = "/"
 	}
+	if c.opts.Timeout <= 0 {
+		return nil, errors.New("-timeout must be above zero")
+	}
+	c.root = noderoot.Choose(c.root, c.opts.Offline, c.files)
 	return c, nil
+}
+
+func (c *command) flagSet() *flag.FlagSet {
+	flags := flag.NewFlagSet("preflight [flags] [FILE...]", flag.ContinueOnError)
+	flags.StringVar(&c.root, "root", "",
+		"the `directory` that holds the node's file tree (default /)")
+	flags.StringVar(&c.format, "format", "text",
+		"one of "+strings.Join(formats, ", "))
+	flags.StringVar(&c.save, "save", "",
+		"also write the observation to this `file`, to be judged elsewhere")
+	flags.BoolVar(&c.opts.Offline, "offline", false,
+		"open no socket; with FILEs and no -root, read only those files")
+	flags.DurationVar(&c.opts.Timeout, "timeout", 5*time.Second,
+		"the deadline for all probes")
+	flags.StringVar(&c.opts.Node, "node", "",
+		"the node's `name` in a saved observation (default: its host name)")
+	flags.StringVar(&c.opts.EtcdVersion, "etcd-version", "",
+		"etcd's `version`, where no file or server tells it")
+	flags.StringVar(&c.opts.KubernetesVersion, "kubernetes-version", "",
+		"the Kubernetes `version`, where no file tells it")
+	flags.DurationVar(&c.opts.Thresholds.GatherSpread, "gather-spread", 0,
+		"the saved observations were taken within this time, so compare their clocks")
+	flags.Func("load-balancer",
+		"an endpoint, as `HOST:PORT`, that forwards to etcd; may be repeated", c.addLoadBalancers)
+	flags.Func("ignore",
+		"a finding's `code` to ignore; may be repeated", c.addIgnored)
+	return flags
+}
+
+func (c *command) addLoadBalancers(list string) error {
+	for endpoint := range strings.SplitSeq(list, ",") {
+		hostPort := strings.TrimPrefix(endpoint, "https://")
+		hostPort = strings.TrimPrefix(hostPort, "http://")
+		if _, _, err := net.SplitHostPort(hostPort); err != nil {
+			return err
+		}
+		c.opts.LoadBalancers = append(c.opts.LoadBalancers, endpoint)
+	}
+	return nil
+}
+
+func (c *command) addIgnored(list string) error {
+	for code := range strings.SplitSeq(list, ",") {
+		c.opts.Ignore = append(c.opts.Ignore, diag.Code(code))
+	}
+	return nil
 }
 
 func (c *command) check(ctx context.Context, stdout io.Writer) (*etcdcheck.Report, error) {
@@ -128,8 +153,7 @@ func (c *command) check(ctx context.Context, stdout io.Writer) (*etcdcheck.Repor
 	}
 	report := etcdcheck.Judge(c.opts, in.Observations...)
 	if c.save != "" {
-		data, err := json.Marshal(in.Observations[0])
-		if err = errors.Join(err, os.WriteFile(c.save, data, 0o600)); err != nil {
+		if err := save(c.save, in.Observations[0]); err != nil {
 			return nil, err
 		}
 	}
@@ -142,4 +166,12 @@ func (c *command) check(ctx context.Context, stdout io.Writer) (*etcdcheck.Repor
 		return report, json.NewEncoder(stdout).Encode(in.Observations[0])
 	}
 	return report, report.WriteText(stdout)
+}
+
+func save(path string, observation *etcdcheck.Observation) error {
+	data, err := json.Marshal(observation)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
 }

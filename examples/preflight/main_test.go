@@ -14,11 +14,13 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	cluster, good, bad, scratch := etcdtest.New(t, etcdtest.Options{TLS: true}), t.TempDir(), t.TempDir(), t.TempDir()
+	cluster := etcdtest.New(t, etcdtest.Options{TLS: true})
+	good, bad, scratch := t.TempDir(), t.TempDir(), t.TempDir()
 	member := cluster.Members[0]
 	require.NoError(t, node.Install(good, cluster, member, cluster.Endpoints()))
 	require.NoError(t, node.Install(bad, cluster, member, []string{"https://127.0.0.1:1"}))
-	require.NoError(t, node.Write(scratch, "log", "etcdmain: member 1 has already been bootstrapped"))
+	log := "etcdmain: member 1 has already been bootstrapped"
+	require.NoError(t, node.Write(scratch, "log", log))
 	require.NoError(t, node.Write(scratch, "notes", "some notes"))
 	stdin, err := os.Open(filepath.Join(scratch, "log"))
 	require.NoError(t, err)
@@ -30,29 +32,94 @@ func TestContract(t *testing.T) {
 		exit int
 		want string
 	}{
-		{"-root GOOD -timeout 1m", exitClean, "USABLE"},
-		{"-root GOOD -offline -format json", exitClean, `"verdict": "unknown"`},
-		{"-root BAD -format json -save SCRATCH/saved", exitFindings, `"file": "/etc/kubernetes/kubeadm-config.yaml"`},
-		{"SCRATCH/saved", exitFindings, "endpoint-not-served"},
-		{"SCRATCH/saved SCRATCH/saved -format json", exitFindings, `"nodes"`},
-		{"-root BAD -format diff", exitFindings, "+    - " + member.ClientURL},
-		{"-root BAD -offline -format observation", exitFindings, `{"observation_format":1`},
-		{"-root BAD -offline -load-balancer 127.0.0.1:1", exitClean, "UNKNOWN"},
-		{"-root BAD -offline -ignore endpoint-not-served", exitClean, "ignored at the caller's request"},
-		{"-offline GOOD/etc/etcd.env", exitClean, "the files are not at hand"},
-		{"-offline -", exitFindings, "(standard input):1"},
-		{"-offline SCRATCH/absent", exitFindings, "config-unreadable"},
-		{"-offline SCRATCH/notes", exitCouldNotRun, "in no format that this check knows"},
-		{"-root SCRATCH", exitCouldNotRun, "no etcd or kube-apiserver configuration found"},
-		{"-format xml", exitCouldNotRun, "not one of"},
-		{"-load-balancer host", exitCouldNotRun, "missing port"},
+		{
+			args: "-root GOOD -timeout 1m",
+			exit: exitClean,
+			want: "USABLE",
+		},
+		{
+			args: "-root GOOD -offline -format json",
+			exit: exitClean,
+			want: `"verdict": "unknown"`,
+		},
+		{
+			args: "-root BAD -format json -save SCRATCH/saved",
+			exit: exitFindings,
+			want: `"file": "/etc/kubernetes/kubeadm-config.yaml"`,
+		},
+		{
+			args: "SCRATCH/saved",
+			exit: exitFindings,
+			want: "endpoint-not-served",
+		},
+		{
+			args: "SCRATCH/saved SCRATCH/saved -format json",
+			exit: exitFindings,
+			want: `"nodes"`,
+		},
+		{
+			args: "-root BAD -format diff",
+			exit: exitFindings,
+			want: "+    - " + member.ClientURL,
+		},
+		{
+			args: "-root BAD -offline -format observation",
+			exit: exitFindings,
+			want: `{"observation_format":1`,
+		},
+		{
+			args: "-root BAD -offline -load-balancer 127.0.0.1:1",
+			exit: exitClean,
+			want: "UNKNOWN",
+		},
+		{
+			args: "-root BAD -offline -ignore endpoint-not-served",
+			exit: exitClean,
+			want: "ignored at the caller's request",
+		},
+		{
+			args: "-offline GOOD/etc/etcd.env",
+			exit: exitClean,
+			want: "the files are not at hand",
+		},
+		{
+			args: "-offline -",
+			exit: exitFindings,
+			want: "(standard input):1",
+		},
+		{
+			args: "-offline SCRATCH/absent",
+			exit: exitFindings,
+			want: "config-unreadable",
+		},
+		{
+			args: "-offline SCRATCH/notes",
+			exit: exitCouldNotRun,
+			want: "in no format that this check knows",
+		},
+		{
+			args: "-root SCRATCH",
+			exit: exitCouldNotRun,
+			want: "no etcd or kube-apiserver configuration found",
+		},
+		{
+			args: "-format xml",
+			exit: exitCouldNotRun,
+			want: "not one of",
+		},
+		{
+			args: "-load-balancer host",
+			exit: exitCouldNotRun,
+			want: "missing port",
+		},
 	}
+	paths := strings.NewReplacer("GOOD", good, "BAD", bad, "SCRATCH", scratch)
 	for _, tt := range tests {
 		t.Run(tt.args, func(t *testing.T) {
 			var out strings.Builder
 			args := strings.Fields(tt.args)
 			for i := range args {
-				args[i] = strings.NewReplacer("GOOD", good, "BAD", bad, "SCRATCH", scratch).Replace(args[i])
+				args[i] = paths.Replace(args[i])
 			}
 			assert.Equal(t, tt.exit, run(t.Context(), args, &out, &out))
 			assert.Contains(t, out.String(), tt.want)

@@ -30,6 +30,8 @@ import (
 type scenario struct {
 	name    string
 	prepare func(*etcdtest.Cluster) ([]string, error)
+	// healthy says that both programs must exit 0. Otherwise both must fail.
+	healthy bool
 }
 
 func stopping(members ...int) func(*etcdtest.Cluster) ([]string, error) {
@@ -55,26 +57,35 @@ func silent(count int) func(*etcdtest.Cluster) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			listeners, urls = append(listeners, listener), append(urls, "https://"+listener.Addr().String())
+			listeners = append(listeners, listener)
+			urls = append(urls, "https://"+listener.Addr().String())
 		}
 		return urls, nil
 	}
 }
 
+func inPlaintext(c *etcdtest.Cluster) ([]string, error) {
+	var urls []string
+	for _, url := range c.Endpoints() {
+		urls = append(urls, strings.Replace(url, "https", "http", 1))
+	}
+	return urls, nil
+}
+
+func misnamingServer(c *etcdtest.Cluster) ([]string, error) {
+	return c.Endpoints()[:1], c.Members[0].BreakCert(etcdtest.WrongName)
+}
+
 var scenarios = []scenario{
-	{"healthy", stopping()},
-	{"refused", stopping(0, 1, 2)},
-	{"wrong scheme", func(c *etcdtest.Cluster) ([]string, error) {
-		return strings.Split(strings.ReplaceAll(strings.Join(c.Endpoints(), ","), "https", "http"), ","), nil
-	}},
-	{"client certificate expired", breaking(etcdtest.Expired)},
-	{"client certificate of another CA", breaking(etcdtest.WrongCA)},
-	{"server certificate for another name", func(c *etcdtest.Cluster) ([]string, error) {
-		return c.Endpoints()[:1], c.Members[0].BreakCert(etcdtest.WrongName)
-	}},
-	{"quorum lost", stopping(1, 2)},
-	{"1 silent endpoint", silent(1)},
-	{"50 silent endpoints", silent(50)},
+	{name: "healthy", prepare: stopping(), healthy: true},
+	{name: "refused", prepare: stopping(0, 1, 2)},
+	{name: "wrong scheme", prepare: inPlaintext},
+	{name: "client certificate expired", prepare: breaking(etcdtest.Expired)},
+	{name: "client certificate of another CA", prepare: breaking(etcdtest.WrongCA)},
+	{name: "server certificate for another name", prepare: misnamingServer},
+	{name: "quorum lost", prepare: stopping(1, 2)},
+	{name: "1 silent endpoint", prepare: silent(1)},
+	{name: "50 silent endpoints", prepare: silent(50)},
 }
 
 func main() {
@@ -82,7 +93,9 @@ func main() {
 	etcdctl := flag.String("etcdctl", "etcdctl", "etcdctl 3.6")
 	only := flag.String("only", "", "run only the cases whose name holds this")
 	flag.Parse()
-	fmt.Println("| case | preflight | etcdctl | etcdctl / preflight | preflight's memory | etcdctl's memory |\n|---|---|---|---|---|---|")
+	fmt.Println("| case | preflight | etcdctl | etcdctl / preflight " +
+		"| preflight's memory | etcdctl's memory |")
+	fmt.Println("|---|---|---|---|---|---|")
 	for _, s := range scenarios {
 		if strings.Contains(s.name, *only) {
 			if err := compare(context.Background(), s, *preflight, *etcdctl); err != nil {
@@ -106,30 +119,57 @@ func compare(ctx context.Context, s scenario, preflight, etcdctl string) (err er
 	if err := errors.Join(err, node.Install(root, c, c.Members[0], endpoints)); err != nil {
 		return err
 	}
-	commands := [2][]string{
-		{preflight, "-root", root},
-		{etcdctl, "--endpoints=" + strings.Join(endpoints, ","), "--cacert=" + c.CAFile, "--cert=" + c.CertFile, "--key=" + c.KeyFile, "endpoint", "health", "--cluster"},
-	}
-	// The two take turns, so that a noisy moment hits both. A run of seconds is made three times.
-	var times [2][]time.Duration
-	for round := range 101 {
-		for i, command := range commands {
-			if round >= 3 && times[i][0] > time.Second {
-				continue
-			}
-			start := time.Now()
-			err := exec.CommandContext(ctx, command[0], command[1:]...).Run()
-			times[i] = append(times[i], time.Since(start))
-			foundFault := errors.As(err, new(*exec.ExitError))
-			couldNotRun := err != nil && !foundFault
-			if couldNotRun || foundFault == (s.name == "healthy") {
-				return fmt.Errorf("%s ended unexpectedly: %w", command[0], err)
+	ours := &contender{command: []string{preflight, "-root", root}}
+	theirs := &contender{command: []string{
+		etcdctl,
+		"--endpoints=" + strings.Join(endpoints, ","),
+		"--cacert=" + c.CAFile,
+		"--cert=" + c.CertFile,
+		"--key=" + c.KeyFile,
+		"endpoint", "health", "--cluster",
+	}}
+	// The two take turns, so that a noisy moment hits both.
+	for range 101 {
+		for _, next := range []*contender{ours, theirs} {
+			if err := next.measure(ctx, s); err != nil {
+				return err
 			}
 		}
 	}
-	ours, theirs := median(times[0]), median(times[1])
-	fmt.Printf("| %s | %.1f ms | %.1f ms | %.2f | %s | %s |\n", s.name, ours.Seconds()*1000, theirs.Seconds()*1000,
-		float64(theirs)/float64(ours), memory(ctx, commands[0]), memory(ctx, commands[1]))
+	ourTime, theirTime := median(ours.times), median(theirs.times)
+	fmt.Printf("| %s | %.1f ms | %.1f ms | %.2f | %s | %s |\n",
+		s.name,
+		ourTime.Seconds()*1000,
+		theirTime.Seconds()*1000,
+		float64(theirTime)/float64(ourTime),
+		memory(ctx, ours.command),
+		memory(ctx, theirs.command),
+	)
+	return nil
+}
+
+// contender is a command, and how long each of its runs took.
+type contender struct {
+	command []string
+	times   []time.Duration
+}
+
+// measure runs the command once more. One that takes seconds is run only three times.
+func (c *contender) measure(ctx context.Context, s scenario) error {
+	if len(c.times) >= 3 && c.times[0] > time.Second {
+		return nil
+	}
+	start := time.Now()
+	err := exec.CommandContext(ctx, c.command[0], c.command[1:]...).Run()
+	c.times = append(c.times, time.Since(start))
+
+	asExpected := err == nil
+	if !s.healthy {
+		asExpected = errors.As(err, new(*exec.ExitError))
+	}
+	if !asExpected {
+		return fmt.Errorf("%s ended unexpectedly: %w", c.command[0], err)
+	}
 	return nil
 }
 
@@ -139,7 +179,8 @@ func median(times []time.Duration) time.Duration {
 
 // memory asks GNU time, since a child's own rusage starts at its parent's size.
 func memory(ctx context.Context, command []string) string {
-	output, _ := exec.CommandContext(ctx, "time", append([]string{"-f", "%M"}, command...)...).CombinedOutput() // most cases exit 1
+	args := append([]string{"-f", "%M"}, command...)
+	output, _ := exec.CommandContext(ctx, "time", args...).CombinedOutput() // most cases exit 1
 	lines := bytes.Fields(output)
 	if len(lines) > 0 {
 		if kib, err := strconv.Atoi(string(lines[len(lines)-1])); err == nil {

@@ -1,4 +1,5 @@
-// Package node writes an installer's files for a member of a test cluster, as the examples need them.
+// Package node writes an installer's files for a member of a test cluster,
+// as the examples need them.
 package node
 
 import (
@@ -14,28 +15,12 @@ import (
 // KubeadmConfig is where [Install] writes the endpoints.
 const KubeadmConfig = "/etc/kubernetes/kubeadm-config.yaml"
 
-// Install writes, under root, kubespray's files for member m of a TLS cluster.
-// The data dir stays where it is, outside the root.
-func Install(root string, c *etcdtest.Cluster, m *etcdtest.Member, endpoints []string) error {
-	var errs []error
-	// onNode copies a certificate or key under the root.
-	onNode := func(file string) string {
-		data, err := os.ReadFile(file)
-		path := "/etc/ssl/etcd/ssl/" + filepath.Base(file)
-		errs = append(errs, err, Write(root, path, string(data)))
-		return path
-	}
-	var env strings.Builder
-	for _, flag := range m.Flags() {
-		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
-		if strings.HasSuffix(name, "-file") {
-			value = onNode(value)
-		} else if name == "data-dir" {
-			value = "/var/lib/etcd"
-		}
-		fmt.Fprintf(&env, "ETCD_%s=%s\n", strings.ToUpper(strings.ReplaceAll(name, "-", "_")), value)
-	}
-	kubeadm := fmt.Sprintf(`apiVersion: kubeadm.k8s.io/v1beta4
+const etcdUnit = `[Service]
+EnvironmentFile=/etc/etcd.env
+ExecStart=/usr/local/bin/etcd
+`
+
+const kubeadmFormat = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: v1.34.3
 etcd:
@@ -45,11 +30,50 @@ etcd:
     caFile: %s
     certFile: %s
     keyFile: %s
-`, strings.Join(endpoints, "\n    - "), onNode(c.CAFile), onNode(c.CertFile), onNode(c.KeyFile))
-	return errors.Join(append(errs,
+`
+
+// Install writes, under root, kubespray's files for member m of a TLS cluster.
+// The data dir stays where it is, outside the root.
+func Install(root string, c *etcdtest.Cluster, m *etcdtest.Member, endpoints []string) error {
+	certFiles := []string{c.CAFile, c.CertFile, c.KeyFile}
+	var env strings.Builder
+	for _, flag := range m.Flags() {
+		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		switch {
+		case strings.HasSuffix(name, "-file"):
+			certFiles = append(certFiles, value)
+			value = onNode(value)
+		case name == "data-dir":
+			value = "/var/lib/etcd"
+		}
+		variable := "ETCD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		fmt.Fprintf(&env, "%s=%s\n", variable, value)
+	}
+	kubeadm := fmt.Sprintf(kubeadmFormat,
+		strings.Join(endpoints, "\n    - "), onNode(c.CAFile), onNode(c.CertFile), onNode(c.KeyFile))
+
+	return errors.Join(
+		copyToNode(root, certFiles),
 		Write(root, "/etc/etcd.env", env.String()),
-		Write(root, "/etc/systemd/system/etcd.service", "[Service]\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/local/bin/etcd\n"),
-		Write(root, KubeadmConfig, kubeadm))...)
+		Write(root, "/etc/systemd/system/etcd.service", etcdUnit),
+		Write(root, KubeadmConfig, kubeadm),
+	)
+}
+
+// onNode returns where the node keeps a certificate or key.
+func onNode(file string) string { return "/etc/ssl/etcd/ssl/" + filepath.Base(file) }
+
+func copyToNode(root string, files []string) error {
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if err := Write(root, onNode(file), string(data)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Write creates a file of the node, and its directories.
