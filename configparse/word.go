@@ -8,6 +8,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/internal/emptyline"
 )
 
 // Private-use runes travel with a value through quoting, splitting and nested
@@ -26,7 +27,6 @@ var (
 	unmark      = strings.NewReplacer(runtimeMark, "", unsetMark, "")
 	placeholder = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|<[A-Za-z][\w .-]*>|\$\{[^}]*\}|\$\(\w+\)|\$[A-Za-z_]\w*|__[A-Z][A-Z0-9_]*__|@[A-Z][A-Z_]+@|\b(?:CHANGE|REPLACE)_?ME\b`)
 	separator   = regexp.MustCompile(`^["']?\s*[=:]?\s*(\\?["'])?`)
-	emptyLine   = regexp.MustCompile(`^\s*(-\s+|Environment=)?(""|'')?\s*\\?$`)
 )
 
 // span is the lines of a document that a word came from.
@@ -95,7 +95,7 @@ func (w word) setting(key string, origin Origin) Setting {
 		}
 		if text != "" {
 			s.Source = diag.Source{File: sp.doc.path, Line: number, Text: text}
-			s.Alone = indexWord(text, key) == 0 && emptyLine.MatchString(strings.Replace(line, text, "", 1))
+			s.Alone = indexWord(text, key) == 0 && emptyline.Is(strings.Replace(line, text, "", 1))
 		}
 		return text != ""
 	}) {
