@@ -6,7 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
+)
+
+const (
+	serversFlag   = "etcd-servers"
+	overridesFlag = "etcd-servers-overrides"
 )
 
 // Cluster is one list of endpoints that the API server balances over.
@@ -21,61 +26,73 @@ type Cluster struct {
 // Clusters returns the API server's main cluster and each distinct override.
 // A list that is unknown or malformed is left out; [Program.Validate] says why.
 func (p *Program) Clusters() []Cluster {
-	clusters, _ := p.clusters()
-	return clusters
+	v := &validation{Program: p}
+	return v.readClusters()
 }
 
-func (p *Program) clusters() ([]Cluster, []diag.Finding) {
-	v := &validation{Program: p}
+// readClusters returns the clusters, and reports the lists that it leaves out.
+func (v *validation) readClusters() []Cluster {
 	var clusters []Cluster
-	if endpoints := v.commaList("etcd-servers"); len(endpoints) > 0 {
-		clusters = append(clusters, Cluster{Name: "main", Flag: "etcd-servers", Endpoints: endpoints})
+	if endpoints := v.readStringSlice(serversFlag); len(endpoints) > 0 {
+		clusters = append(clusters, Cluster{Name: "main", Flag: serversFlag, Endpoints: endpoints})
 	}
-	const flag = "etcd-servers-overrides"
-	total := 0
-	for _, override := range v.commaList(flag) {
-		resource, list, _ := strings.Cut(override, "#")
-		endpoints := strings.Split(list, ";")
-		if strings.Count(override, "#") != 1 || strings.Count(resource, "/") != 1 || slices.Contains(endpoints, "") {
-			v.refuse(diag.ConfigInvalid, fmt.Sprintf("kube-apiserver exits because %q in --%s is not group/resource#url;url", override, flag),
-				"Write it as /events#URL;URL, with semicolons between URLs and commas between resources.", flag)
+	overrideEndpoints := 0
+	for _, override := range v.readStringSlice(overridesFlag) {
+		cluster, valid := parseOverride(override)
+		if !valid {
+			v.refuse(
+				fmt.Sprintf("kube-apiserver exits because %q in --%s is not group/resource#url;url",
+					override, overridesFlag),
+				"Write it as /events#URL;URL, with semicolons between URLs and commas between resources.",
+				overridesFlag)
 			break
 		}
-		i := slices.IndexFunc(clusters, func(c Cluster) bool { return slices.Equal(c.Endpoints, endpoints) })
-		if i >= 0 {
-			if clusters[i].Flag == flag {
-				clusters[i].Name += "," + resource
+		same := slices.IndexFunc(clusters, func(c Cluster) bool {
+			return slices.Equal(c.Endpoints, cluster.Endpoints)
+		})
+		if same >= 0 {
+			if clusters[same].Flag == overridesFlag {
+				clusters[same].Name += "," + cluster.Name
 			}
 			continue
 		}
-		if total += len(endpoints); total > maxEndpoints {
-			v.found = append(v.found, tooLong(flag, v.Settings[flag].Source))
+		overrideEndpoints += len(cluster.Endpoints)
+		if overrideEndpoints > text.MaxItems {
+			v.add(tooManyItems(overridesFlag, v.Settings[overridesFlag].Source))
 			break
 		}
-		clusters = append(clusters, Cluster{Name: resource, Flag: flag, Endpoints: endpoints})
+		clusters = append(clusters, cluster)
 	}
-	return clusters, v.found
+	return clusters
 }
 
-// commaList reads a pflag string slice, which is CSV and trims nothing.
-func (v *validation) commaList(flag string) []string {
+// parseOverride reads group/resource#url;url.
+func parseOverride(override string) (cluster Cluster, valid bool) {
+	resource, list, _ := strings.Cut(override, "#")
+	endpoints := strings.Split(list, ";")
+	valid = strings.Count(override, "#") == 1 &&
+		strings.Count(resource, "/") == 1 &&
+		!slices.Contains(endpoints, "")
+	return Cluster{Name: resource, Flag: overridesFlag, Endpoints: endpoints}, valid
+}
+
+// readStringSlice reads a list as pflag does, which is as CSV and trims nothing.
+func (v *validation) readStringSlice(flag string) []string {
 	s := v.Settings[flag]
 	if !s.Known() {
 		return nil
 	}
 	items, err := csv.NewReader(strings.NewReader(s.Value)).Read()
 	if err != nil {
-		v.refuse(diag.ConfigInvalid, fmt.Sprintf("kube-apiserver exits because the value of --%s has a stray quote", flag), "Delete the quotes inside the value.", flag)
+		v.refuse(
+			fmt.Sprintf("kube-apiserver exits because the value of --%s has a stray quote", flag),
+			"Delete the quotes inside the value.",
+			flag)
 		return nil
 	}
-	if len(items) > maxEndpoints {
-		v.found = append(v.found, tooLong(flag, v.Settings[flag].Source))
+	if len(items) > text.MaxItems {
+		v.add(tooManyItems(flag, s.Source))
 		return nil
 	}
 	return items
-}
-
-func tooLong(flag string, at diag.Source) diag.Finding {
-	at.Text = "--" + flag
-	return problem(diag.ConfigUnreadable, at, fmt.Sprintf("--%s has more than this check's limit of %d items", flag, maxEndpoints), "List only the cluster's members.")
 }

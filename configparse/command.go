@@ -3,246 +3,236 @@ package configparse
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
-	"github.com/etcdpreflight/etcdpreflight/internal/release"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/container"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/format"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/shell"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 )
 
-// invocation is the one model that every format reduces to: a command, its
-// environment, and the container around it.
-type invocation struct {
-	args      []word
-	env       environment
-	container *Container
-	image     string
-	user, dir string
-	pod       string // namespace/name, for a static pod
-	source    diag.Source
-	rank      rank
-	findings  []diag.Finding
-	depth     int
-	// vague says that a wrapper may add settings that were not seen.
-	vague bool
-}
+// maxShellExpansion bounds what the variables of all scripts together expand to.
+const maxShellExpansion = 1 << 20
 
 var (
 	etcdBinary = regexp.MustCompile(`^etcd(\d|-v?\d[\w.]*|-wrapper|-events|\.exe)?$`)
-	shells     = []string{"sh", "bash", "ash", "dash"}
-	runtimes   = []string{"docker", "podman", "nerdctl"}
-	// launchers pass on the command that follows their own arguments.
+	// etcdOtherModes are first arguments with which etcd starts no member.
+	etcdOtherModes = []string{"gateway", "grpc-proxy", "--version", "-version", "--help"}
+
+	shells = []string{"sh", "bash", "ash", "dash"}
+	// launchers run the command that follows their own arguments.
 	launchers = []string{
-		"exec", "env", "sudo", "nohup", "nice", "ionice", "chrt", "taskset", "numactl", "setsid", "stdbuf",
-		"command", "tini", "dumb-init", "gosu", "go-runner", "kubelet-wrapper", "hyperkube",
+		"exec", "env", "sudo", "nohup", "nice", "ionice", "chrt", "taskset", "numactl", "setsid",
+		"stdbuf", "command", "tini", "dumb-init", "gosu", "go-runner", "kubelet-wrapper", "hyperkube",
 	}
-	// dockerSwitches are the options of docker run that take no value.
-	dockerSwitches = regexp.MustCompile(`^(-[ditPq]+|--(rm|detach|interactive|tty|privileged|init|read-only|publish-all|replace|oom-kill-disable|no-healthcheck|sig-proxy|quiet))$`)
+	// accountOptions are the options of launchers whose value may well be "etcd".
+	accountOptions = []string{"-u", "-g", "--user"}
 )
 
-func tooDeep(at diag.Source) diag.Finding {
-	return problem(diag.ConfigUnreadable, at, fmt.Sprintf("scripts and wrappers from %s on include each other deeper than the limit of %d", at.File, maxIncludeDepth),
-		"Remove the loop, or flatten the scripts.")
+// command is an invocation, and how the loader came to it.
+type command struct {
+	text.Invocation
+	rank  rank
+	pod   string // namespace/name, for a static pod
+	depth int    // the number of wrappers and scripts around it
 }
 
-// run peels wrappers off a command, and records the program inside, if any.
-func (l *loader) run(inv invocation) {
-	if len(inv.args) == 0 {
-		return
+// mayLackVariables reports whether a file of variables was not read. A script
+// on its own has an open environment too, but is taken to be complete.
+func (c command) mayLackVariables() bool {
+	return c.Env.Open && c.rank != rankScript
+}
+
+// follow peels wrappers off a command, and takes on the program inside, if any.
+func (l *loader) follow(cmd command) outcome {
+	switch {
+	case len(cmd.Args) == 0:
+		return outcome{}
+	case cmd.depth > shell.MaxDepth:
+		return reported(shell.TooDeep(cmd.Source))
+	case len(cmd.Args) > text.MaxArguments:
+		err := fmt.Errorf("a command has more than the limit of %d arguments", text.MaxArguments)
+		return reported(finding.Unreadable(cmd.Source.File, err))
 	}
-	if inv.depth > maxIncludeDepth {
-		l.report(tooDeep(inv.source))
-		return
-	}
-	if len(inv.args) > maxArguments {
-		l.report(unreadable(inv.source.File, fmt.Errorf("a command has more than the limit of %d arguments", maxArguments)))
-		return
-	}
-	program, name := inv.args[0], path.Base(inv.args[0].text)
-	inv.args = inv.args[1:]
-	inv.depth++
+	program := cmd.Args[0]
+	cmd.Args = cmd.Args[1:]
+	cmd.depth++
+
+	name := path.Base(program.Text)
 	switch {
 	case slices.Contains(shells, name):
-		l.runShell(inv)
-	case slices.Contains(runtimes, name):
-		l.runContainer(inv)
+		return l.followShell(cmd)
+	case container.IsRuntime(name):
+		return l.followContainer(cmd)
 	case slices.Contains(launchers, name):
-		l.runLauncher(inv)
+		return l.followLauncher(cmd)
 	case name == "k3s":
-		l.unsupported(inv.source, "a k3s service, and k3s is out of scope")
+		return l.unsupported(cmd.Source, "a k3s service, and k3s is out of scope")
 	case name == "etcd-manager":
-		l.skip(inv.source.File, "kops' etcd-manager starts etcd with settings that no file holds, so the member is checked only from outside")
-	case l.runWrapper(program, &inv):
+		return skipped(cmd.Source.File, "kops' etcd-manager starts etcd with settings "+
+			"that no file holds, so the member is checked only from outside")
+	}
+
+	// Even a program named etcd may be a script, as kubespray's docker wrapper is.
+	script := l.openScript(program, cmd)
+	if script == nil {
+		return l.addByName(name, cmd)
+	}
+	out := l.followScriptFile(script, cmd)
+	if !out.hasProgram() {
+		cmd.Partial = true // the script starts it in a way that could not be followed
+		out.merge(l.addByName(name, cmd))
+	}
+	return out
+}
+
+// addByName takes on the command if its program is one that matters here.
+func (l *loader) addByName(name string, cmd command) outcome {
+	switch {
 	case name == nameAPIServer || name == "apiserver":
-		l.add(l.apiServer(inv), inv)
-	case etcdBinary.MatchString(name):
-		if len(inv.args) == 0 || !slices.Contains([]string{"gateway", "grpc-proxy", "--version", "-version", "--help"}, inv.args[0].text) {
-			l.add(l.etcd(inv), inv)
-		}
+		return l.add(buildAPIServer(cmd.Invocation), cmd.rank, cmd.pod)
+	case etcdBinary.MatchString(name) && startsMember(cmd.Args):
+		return l.add(l.buildEtcd(cmd), cmd.rank, cmd.pod)
 	case strings.HasSuffix(name, "controller-manager"):
-		l.noteCloudUser(name, l.apiServer(inv))
+		// It reads --cloud-config as the API server does.
+		manager := buildAPIServer(cmd.Invocation)
+		l.addCloudUser(name, manager.Program)
+		return outcome{Notes: manager.notes}
 	}
+	return outcome{}
 }
 
-func (l *loader) runShell(inv invocation) {
-	for i, arg := range inv.args {
-		switch {
-		case !strings.HasPrefix(arg.text, "-") && arg.text != "pipefail":
-			inv.args = inv.args[i+1:]
-			l.runWrapper(arg, &inv)
-			return
-		case !strings.HasPrefix(arg.text, "--") && strings.Contains(arg.text, "c") && i+1 < len(inv.args):
-			script := inv.args[i+1]
-			inv.args = inv.args[min(i+3, len(inv.args)):]
-			l.script(script, nil, inv)
-			return
-		}
-	}
+func startsMember(etcdArgs []text.Word) bool {
+	return len(etcdArgs) == 0 || !slices.Contains(etcdOtherModes, etcdArgs[0].Text)
 }
 
-func (l *loader) runLauncher(inv invocation) {
-	inv.env = inv.env.clone()
-	for i, arg := range inv.args {
-		name := path.Base(arg.text)
-		if variable, value, ok := strings.Cut(arg.text, "="); ok {
-			if variableName.MatchString(variable) {
-				inv.env.set(variable, arg.with(value))
+// buildEtcd allows for ETCD_* variables in files that were not read.
+func (l *loader) buildEtcd(cmd command) *builder {
+	cmd.Partial = cmd.Partial || cmd.mayLackVariables()
+	return buildEtcd(cmd.Invocation, l.files)
+}
+
+func (l *loader) followContainer(cmd command) outcome {
+	var out outcome
+	cmd.Invocation, out.Skips = container.ReadRun(cmd.Invocation, envFiles{l.files})
+	out.merge(l.follow(cmd))
+	return out
+}
+
+// followLauncher skips the launcher's own arguments, without knowing them, by
+// looking for the first word that names a program worth following.
+func (l *loader) followLauncher(cmd command) outcome {
+	cmd.Env = cmd.Env.Clone()
+	for i, arg := range cmd.Args {
+		if variable, value, hasValue := strings.Cut(arg.Text, "="); hasValue {
+			if text.IsVariableName(variable) {
+				cmd.Env.Set(variable, arg.With(value))
 			}
 			continue
 		}
-		isOptionValue := i > 0 && slices.Contains([]string{"-u", "-g", "--user"}, inv.args[i-1].text)
-		if !isOptionValue && (etcdBinary.MatchString(name) || strings.HasSuffix(name, "apiserver") || strings.HasSuffix(name, "-manager") ||
-			slices.Contains(slices.Concat(shells, runtimes, launchers), name)) {
-			inv.args = inv.args[i:]
-			l.run(inv)
-			return
+		namesAccount := i > 0 && slices.Contains(accountOptions, cmd.Args[i-1].Text)
+		if !namesAccount && isWorthFollowing(path.Base(arg.Text)) {
+			cmd.Args = cmd.Args[i:]
+			return l.follow(cmd)
 		}
 	}
+	return outcome{}
 }
 
-// runWrapper follows a program that is really a script, such as kubespray's
-// docker wrapper. It reports whether the script starts etcd or the API server.
-func (l *loader) runWrapper(program word, inv *invocation) bool {
-	hostPath, mounted := (&Program{Dir: inv.dir, Container: inv.container}).HostPath(program.text)
-	if !mounted || hostPath == "" || !strings.Contains(program.text, "/") || !l.fs.Detached && !l.isScript(hostPath) {
-		return false
-	}
-	doc, err := l.open(hostPath, formatScript)
-	if err != nil || doc.path == program.source().File || sniff(doc) != formatScript {
-		return false
-	}
-	before := len(l.candidates)
-	l.scriptFile(doc, *inv)
-	inv.vague = true
-	return len(l.candidates) > before
+func isWorthFollowing(name string) bool {
+	return etcdBinary.MatchString(name) ||
+		strings.HasSuffix(name, "apiserver") ||
+		strings.HasSuffix(name, "-manager") ||
+		slices.Contains(shells, name) ||
+		slices.Contains(launchers, name) ||
+		container.IsRuntime(name)
 }
 
-func (l *loader) isScript(name string) bool {
-	file, err := l.fs.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, 5)
-	_, _ = io.ReadFull(file, head) // a short file is no script either
-	return strings.HasPrefix(strings.TrimPrefix(string(head), "\ufeff"), "#!")
-}
-
-func (l *loader) runContainer(inv invocation) {
-	start := slices.IndexFunc(inv.args, func(w word) bool { return w.text == "run" })
-	if start < 0 {
-		return
-	}
-	host, args := inv.env, inv.args[start+1:]
-	inv.env, inv.user, inv.dir = environment{}, "", "/"
-	inv.container = &Container{Mounts: map[string]string{}, OwnNetwork: true}
-	var entrypoint []word
-	var variables []word
-	for ; len(args) > 0 && (strings.HasPrefix(args[0].text, "-") || strings.HasPrefix(args[0].text, runtimeMark) && len(args) > 1 && strings.HasPrefix(args[1].text, "-")); args = args[1:] {
-		option, text, attached := strings.Cut(args[0].text, "=")
-		value := args[0].with(text)
-		if !attached && strings.HasPrefix(option, "-") && !dockerSwitches.MatchString(option) && len(args) > 1 {
-			args = args[1:]
-			value = args[0]
-		}
-		switch option {
-		case "-v", "--volume":
-			parts := strings.Split(value.text, ":")
-			inv.container.mount(parts[min(1, len(parts)-1)], parts[0], len(parts) > 1 && !value.marked())
-		case "--mount":
-			fields := map[string]string{}
-			for field := range strings.SplitSeq(value.text, ",") {
-				key, text, _ := strings.Cut(field, "=")
-				fields[key] = text
+// followShell follows "sh FILE" or "sh -c SCRIPT".
+func (l *loader) followShell(cmd command) outcome {
+	for i, arg := range cmd.Args {
+		rest := cmd.Args[i+1:]
+		isOption := arg.IsFlag() || arg.Text == "pipefail" // as in -o pipefail
+		if !isOption {
+			cmd.Args = rest
+			if script := l.openScript(arg, cmd); script != nil {
+				return l.followScriptFile(script, cmd)
 			}
-			inv.container.mount(fields["target"]+fields["dst"]+fields["destination"], fields["source"]+fields["src"], !value.marked())
-		case "--net", "--network":
-			inv.container.OwnNetwork = value.text != "host"
-		case "-e", "--env":
-			variables = append(variables, value)
-		case "--env-file":
-			l.containerEnvFile(&inv, value)
-		case "--entrypoint":
-			entrypoint = []word{value}
+			return outcome{}
+		}
+		hasOptionC := !strings.HasPrefix(arg.Text, "--") && strings.Contains(arg.Text, "c")
+		if hasOptionC && len(rest) > 0 {
+			cmd.Args = rest[min(2, len(rest)):] // the word after the script is $0
+			return l.followScriptString(rest[0], cmd)
 		}
 	}
-	for _, variable := range variables {
-		if name, text, ok := strings.Cut(variable.text, "="); ok {
-			inv.env.set(name, variable.with(text))
-		} else if !host.unset(name) {
-			inv.env.set(name, host.get(name))
-		}
-	}
-	if len(args) > 0 {
-		inv.image = args[0].text
-		inv.args = withEntrypoint(args[0], entrypoint, args[1:])
-		l.run(inv)
-	}
+	return outcome{}
 }
 
-func (l *loader) containerEnvFile(inv *invocation, name word) {
-	doc, err := l.open(name.text, formatEnv)
-	switch {
-	case err == nil:
-		readDockerEnvFile(doc, &inv.env)
-		return
-	case errors.Is(err, nodefs.ErrDetached) || name.marked():
-		l.skip(unmark.Replace(name.text), "%s loads it, but it is not at hand", inv.source.File)
-	default:
-		inv.findings = append(slices.Clip(inv.findings), unreadable(name.text, err, name.source()))
+// openScript returns the text of a program that is really a script, or nil.
+func (l *loader) openScript(program text.Word, cmd command) *text.Document {
+	hostPath, mounted := cmd.HostPath(program.Text)
+	isLookedUpInPath := !strings.Contains(program.Text, "/")
+	if isLookedUpInPath || !mounted || hostPath == "" {
+		return nil
 	}
-	inv.vague = true
+	if !l.files.Detached && !l.files.hasShebang(hostPath) {
+		return nil
+	}
+	doc, err := l.files.open(hostPath, format.Script)
+	if err != nil {
+		return nil
+	}
+	// A wrapper named etcd that runs etcd means the real one, not itself.
+	isCaller := doc.Path == program.Source().File
+	if isCaller || format.Of(doc) != format.Script {
+		return nil
+	}
+	return doc
 }
 
-func (c *Container) mount(target, source string, onHost bool) {
-	if !onHost || !path.IsAbs(source) {
-		source = ""
-	}
-	c.Mounts[path.Clean(target)] = source
+func (l *loader) followScriptFile(doc *text.Document, caller command) outcome {
+	script := l.shellReader().ReadFile(doc, caller.Invocation)
+	// Discovery meets scripts that only mention etcd, such as those for backups.
+	faultsMatter := !l.discovering && ofInterest.MatchString(doc.Text)
+	return l.followScript(script, caller, faultsMatter)
 }
 
-// withEntrypoint supplies the program when the image's own entry point is used.
-func withEntrypoint(image word, command, args []word) []word {
-	if len(command) == 0 && (len(args) == 0 || strings.HasPrefix(args[0].text, "-")) {
-		name, _, _ := strings.Cut(path.Base(image.text), ":")
-		name, _, _ = strings.Cut(name, "@")
-		for _, arch := range []string{"-amd64", "-arm64", "-arm"} {
-			name = strings.TrimSuffix(name, arch)
-		}
-		command = []word{image.with(strings.TrimPrefix(name, "hardened-"))}
-	}
-	return slices.Concat(command, args)
+func (l *loader) followScriptString(code text.Word, caller command) outcome {
+	script := l.shellReader().ReadString(code, caller.Invocation)
+	return l.followScript(script, caller, ofInterest.MatchString(code.Text))
 }
 
-// imageVersion returns the version in an image's tag, if the image is named for the program.
-func imageVersion(image string, names *regexp.Regexp) string {
-	name, tag, _ := strings.Cut(path.Base(image), ":")
-	if version := release.Parse(tag); version != 0 && names.MatchString(name) {
-		return version.String()
+func (l *loader) shellReader() shell.Reader {
+	return shell.Reader{Files: envFiles{l.files}, Wanted: ofInterest, Budget: l.shellBudget}
+}
+
+// followScript follows each command of a script. The script's faults go with the
+// programs that it starts. If it starts none, they are reported if faultsMatter.
+func (l *loader) followScript(script shell.Script, caller command, faultsMatter bool) outcome {
+	var out outcome
+	out.Skips = script.Skips
+	l.shellBudget -= script.Expanded
+	if l.shellBudget < 0 {
+		err := errors.New("its variables expand to more than the limit of 1 MiB")
+		out.Report(finding.Unreadable(caller.Source.File, err))
+		return out
 	}
-	return ""
+	for _, inv := range script.Commands {
+		inv.Partial = inv.Partial || caller.mayLackVariables()
+		out.merge(l.follow(command{
+			Invocation: inv,
+			rank:       caller.rank,
+			pod:        caller.pod,
+			depth:      caller.depth + 1,
+		}))
+	}
+	if !out.hasProgram() && faultsMatter {
+		out.Report(script.Findings...)
+	}
+	return out
 }

@@ -8,10 +8,9 @@
 package configparse
 
 import (
-	"path"
 	"strconv"
-	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 )
 
@@ -90,13 +89,13 @@ const (
 
 // NewAPIServer returns the API server that these arguments would start.
 func NewAPIServer(args ...string) *Program {
-	return (&loader{}).apiServer(invocation{args: literals(args)})
+	return buildAPIServer(text.Invocation{Args: text.Literals(args...)}).Program
 }
 
 // NewEtcd returns the etcd member that these arguments would start. It does
 // not follow --config-file; [Load] does.
 func NewEtcd(args ...string) *Program {
-	return newLoader("").etcd(invocation{args: literals(args)})
+	return buildEtcd(text.Invocation{Args: text.Literals(args...)}, newFileSet("")).Program
 }
 
 // Get returns a setting, or upstream's default for it.
@@ -118,43 +117,21 @@ func (p *Program) Enabled(flag string) bool {
 // result is empty when the path is in a volume that is not the host's, or is
 // relative to an unknown working directory.
 func (p *Program) HostPath(name string) (hostPath string, mounted bool) {
-	if !path.IsAbs(name) && !isWindowsPath(name) {
-		if p.Dir == "" {
-			return "", true
-		}
-		name = path.Join(p.Dir, name)
-	}
-	if p.Container == nil {
-		return name, true
-	}
-	name = path.Clean(name)
-	for dir := name; ; dir = path.Dir(dir) {
-		if host, ok := p.Container.Mounts[dir]; ok {
-			if host == "" {
-				return "", true
-			}
-			return path.Join(host, strings.TrimPrefix(name, dir)), true
-		}
-		if dir == path.Dir(dir) {
-			return name, false
-		}
-	}
+	inv := text.Invocation{Dir: p.Dir, Container: (*text.Container)(p.Container)}
+	return inv.HostPath(name)
 }
 
-// isWindowsPath lets unit tests on Windows name their temporary files.
-func isWindowsPath(name string) bool { return len(name) > 2 && name[1] == ':' }
+// has reports whether the flag is among the settings, even with an empty value.
+func (p *Program) has(flag string) bool {
+	_, ok := p.Settings[flag]
+	return ok
+}
 
-// Validate returns what the program would refuse or ignore, going by
-// p.Version, or by the newest release when that is empty. The settings that
-// etcd reads only on an empty data dir are judged by package membership.
-func (p *Program) Validate() []diag.Finding {
-	v := &validation{Program: p, found: append([]diag.Finding(nil), p.Findings...)}
-	switch p.Name {
-	case nameEtcd:
-		v.etcd()
-	case nameAPIServer:
-		v.apiServer()
-	}
-	v.paths()
-	return v.found
+// hasValue reports whether the flag is set to something.
+func (p *Program) hasValue(flag string) bool {
+	return p.Settings[flag].Value != ""
+}
+
+func (p *Program) report(findings ...diag.Finding) {
+	p.Findings = append(p.Findings, findings...)
 }

@@ -1,30 +1,18 @@
 package configparse
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/format"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/systemd"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
-	"github.com/etcdpreflight/etcdpreflight/internal/paste"
 )
 
-const (
-	maxEndpoints    = 256
-	maxArguments    = 4096
-	maxIncludeDepth = 8
-	maxIncludes     = 256
-	maxPrograms     = 64
-	maxExpansion    = 1 << 20
-)
+const maxPrograms = 64
 
 // File is a configuration file, of any supported format.
 type File struct {
@@ -49,177 +37,175 @@ func Load(root string, paths ...string) *Config {
 func Parse(root string, files ...File) *Config {
 	l := newLoader(root)
 	for _, file := range files {
-		if doc := l.readGiven(file); doc != nil {
-			l.given = append(l.given, doc)
+		if refusal := l.files.give(file); refusal != nil {
+			l.notes.Report(*refusal)
 		}
 	}
-	// Files that start a program go first, since they claim the files they load.
-	slices.SortStableFunc(l.given, func(a, b *document) int { return cmp.Compare(a.format, b.format) })
-	for _, doc := range l.given {
-		if !doc.used {
-			l.interpret(doc)
+	// Files that start a program go first, since they claim the files that they load.
+	slices.SortStableFunc(l.files.given, func(a, b *inputFile) int {
+		return cmp.Compare(a.format, b.format)
+	})
+	for _, file := range l.files.given {
+		if !file.used {
+			l.notes.Add(l.readFile(file).Notes)
 		}
 	}
 	return l.finish()
 }
 
-// document is a file's text.
-type document struct {
-	path   string
-	raw    []byte
-	text   string
-	lines  []string
-	format format
-	used   bool // another file loads it
-}
-
-func (d *document) at(first, last int) word {
-	return word{spans: []span{{doc: d, first: first, last: last}}}
-}
-
-func (d *document) source(line int) diag.Source { return diag.Source{File: d.path, Line: line} }
-
-func (d *document) hasBOM() bool { return bytes.HasPrefix(d.raw, []byte("\ufeff")) }
-
-func (d *document) setText(text string) {
-	d.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	d.lines = strings.Split(d.text, "\n")
-}
-
-func newDocument(name string, raw []byte) (*document, error) {
-	if len(raw) > nodefs.MaxFileSize {
-		return nil, nodefs.ErrTooLarge
-	}
-	text, err := io.ReadAll(paste.Decode(bytes.NewReader(raw)))
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
-		return nil, errBinary
-	}
-	doc := &document{path: name, raw: raw}
-	doc.setText(unmark.Replace(string(text)))
-	return doc, nil
-}
-
-var errBinary = errors.New("it is binary, not text")
-
-// loader collects the programs that files describe.
+// loader hands each file to the reader of its syntax, and collects the programs
+// that the files describe.
 type loader struct {
-	fs         nodefs.FS
-	config     Config
-	given      []*document
-	loaded     []string
-	candidates []candidate
-	cloudUsers []cloudUser
-	// expanded counts the bytes that scripts' variables have expanded to.
-	expanded int
+	files *fileSet
 	// discovering is set when no user named the files, so that unrelated ones are expected.
 	discovering bool
+
+	config      Config
+	notes       finding.Notes // these become the findings and skips of config
+	candidates  []candidate
+	cloudUsers  []cloudUser
+	shellBudget int // the bytes that the variables of scripts may still expand to
 }
 
 func newLoader(root string) *loader {
 	return &loader{
-		fs:     nodefs.FS{Root: root, Detached: root == ""},
-		config: Config{Root: root, Detached: root == ""},
+		files:       newFileSet(root),
+		config:      Config{Root: root, Detached: root == ""},
+		shellBudget: maxShellExpansion,
 	}
 }
 
-func (l *loader) report(f diag.Finding) { l.config.Findings = append(l.config.Findings, f) }
-
-func (l *loader) skip(check, format string, args ...any) {
-	if s := (diag.Skip{Check: check, Reason: fmt.Sprintf(format, args...)}); !slices.Contains(l.config.Skipped, s) {
-		l.config.Skipped = append(l.config.Skipped, s)
-	}
+// outcome is what came of reading a file, or of following a command.
+type outcome struct {
+	// programs are those that the loader has taken on.
+	programs []*Program
+	// Notes belong to none of the programs, and are for the caller to pass on.
+	finding.Notes
 }
 
-func (l *loader) readGiven(file File) *document {
-	var err error
-	if file.Data == nil {
-		var tree nodefs.FS
-		tree, file.Path = l.fs.Named(file.Path)
-		file.Data, err = tree.ReadFile(file.Path)
-	}
-	if slices.ContainsFunc(l.given, func(d *document) bool { return d.path == file.Path && bytes.Equal(d.raw, file.Data) }) {
-		return nil
-	}
-	var doc *document
-	if err == nil {
-		doc, err = newDocument(file.Path, file.Data)
-	}
-	if err != nil {
-		l.report(unreadable(file.Path, err))
-		return nil
-	}
-	dropPrompts(doc)
-	if i := slices.IndexFunc(doc.lines, isViewPrompt); i >= 0 {
-		l.report(problem(diag.ConfigSyntax, doc.source(i+1), doc.path+" holds several pasted files, one after each shell prompt", "Save each as a file of its own."))
-		return nil
-	}
-	doc.format = sniff(doc)
-	return doc
+// reported returns an outcome that has only findings.
+func reported(findings ...diag.Finding) outcome {
+	return outcome{Notes: finding.Notes{Findings: findings}}
 }
 
-// open reads a file that another points to. A file that the user named stands
-// in for it if it has the same name or, with no tree at hand, the wanted format.
-func (l *loader) open(name string, want format) (*document, error) {
-	if len(l.loaded) >= maxIncludes {
-		return nil, fmt.Errorf("more than the limit of %d files are loaded", maxIncludes)
+// skipped returns an outcome that has only a skip.
+func skipped(check, reason string, args ...any) outcome {
+	var out outcome
+	out.Skipf(check, reason, args...)
+	return out
+}
+
+func (o *outcome) merge(other outcome) {
+	o.programs = append(o.programs, other.programs...)
+	o.Add(other.Notes)
+}
+
+func (o *outcome) hasProgram() bool {
+	return len(o.programs) > 0
+}
+
+// add takes on a program as a candidate. The pod's name is empty outside a pod.
+func (l *loader) add(b *builder, r rank, pod string) outcome {
+	out := outcome{Notes: b.notes}
+	if len(l.candidates) == maxPrograms {
+		out.Skipf(b.Source.File, "more than the limit of %d programs are described", maxPrograms)
+		return out
 	}
-	l.loaded = append(l.loaded, name)
-	matches := []func(*document) bool{func(d *document) bool { return strings.HasSuffix(filepath.ToSlash(d.path), name) }}
-	if l.fs.Detached {
-		matches = append(matches,
-			func(d *document) bool { return d.format == want && filepath.Base(d.path) == path.Base(name) },
-			func(d *document) bool { return d.format == want && want == formatEtcdYAML && !d.used })
+	l.candidates = append(l.candidates, candidate{Program: b.Program, rank: r, pod: pod})
+	out.programs = []*Program{b.Program}
+	return out
+}
+
+// readFile reads a file that no other file loads.
+func (l *loader) readFile(file *inputFile) outcome {
+	var out outcome
+	switch file.format {
+	case format.Objects:
+		return l.readObjects(file.Document)
+	case format.Cloud:
+		return l.readCloudConfig(file.Document)
+	case format.Unit, format.DropIn:
+		out = l.readGivenUnit(file)
+	case format.Script:
+		out = l.readLooseScript(file.Document)
+	case format.EnvFile:
+		out = l.readLooseEnvFile(file.Document)
+	case format.EtcdConfig:
+		out = l.readLooseEtcdConfig(file.Document)
+	case format.Other:
+		out = l.unsupported(file.Source(0), format.Describe(file.Document))
 	}
-	for _, match := range matches {
-		if i := slices.IndexFunc(l.given, match); i >= 0 {
-			l.given[i].used = true
-			return l.given[i], nil
+	if !l.tellsAnything(out) {
+		out.Skipf(file.Path, "it neither starts nor configures etcd or kube-apiserver; "+
+			"a file that a script writes must be named itself")
+	}
+	return out
+}
+
+// tellsAnything reports whether an outcome leaves a trace in the config, so that
+// its file is not passed over in silence.
+func (l *loader) tellsAnything(out outcome) bool {
+	isNew := func(skip diag.Skip) bool { return !slices.Contains(l.notes.Skips, skip) }
+	return out.hasProgram() || len(out.Findings) > 0 || slices.ContainsFunc(out.Skips, isNew)
+}
+
+// readLooseScript reads a script whose caller, and so whose environment, is not known.
+func (l *loader) readLooseScript(doc *text.Document) outcome {
+	caller := command{rank: rankScript}
+	caller.Source = doc.Source(1)
+	caller.Env.Open = true
+	return l.followScriptFile(doc, caller)
+}
+
+// readLooseEnvFile reads an environment file that no known unit loads.
+func (l *loader) readLooseEnvFile(doc *text.Document) outcome {
+	file := systemd.ReadLooseEnvFile(doc)
+	var out outcome
+	if file.APIServer != nil {
+		out.merge(l.add(buildAPIServer(*file.APIServer), rankLooseEnvFile, ""))
+	}
+	if file.Etcd != nil {
+		etcd := l.buildEtcd(command{Invocation: *file.Etcd, rank: rankLooseEnvFile})
+		// Discovery would have found the unit, but a user may have left it out.
+		unitMayNameIt := !l.discovering && !etcd.has("name") && etcd.hasValue("initial-cluster")
+		if unitMayNameIt {
+			etcd.Settings["name"] = Setting{Value: "default", Origin: OriginDefault, Unknown: true}
+			etcd.notes.Skipf("etcd --name",
+				"%s does not set it, and the unit that loads the file may", doc.Path)
 		}
+		out.merge(l.add(etcd, rankLooseEnvFile, ""))
 	}
-	return l.read(name)
+	if !out.hasProgram() {
+		out.Report(file.Findings...)
+	}
+	return out
 }
 
-func (l *loader) read(name string) (*document, error) {
-	raw, err := l.fs.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return newDocument(name, raw)
+// readLooseEtcdConfig reads a config file of etcd that no known command names.
+func (l *loader) readLooseEtcdConfig(doc *text.Document) outcome {
+	etcd := newBuilder(nameEtcd, text.Invocation{Source: doc.Source(0)})
+	etcd.readConfigFile(doc)
+	return l.add(etcd, rankLooseEtcdConfig, "")
 }
 
-func unreadable(name string, err error, namedAt ...diag.Source) diag.Finding {
-	fix := "Restore the file, or correct the path that names it."
-	switch {
-	case errors.Is(err, fs.ErrPermission):
-		fix = "Run the check as root, or as a user who may read the file."
-	case errors.Is(err, errBinary), errors.Is(err, nodefs.ErrTooLarge):
-		fix = "Name a configuration file in its place, or restore this one from a backup."
+// unsupported says that a file is out of scope. That is worth a warning only if
+// the user expects the file to be checked.
+func (l *loader) unsupported(at diag.Source, what string) outcome {
+	if l.discovering {
+		return skipped(at.File, "it is %s", what)
 	}
-	return diag.Finding{
-		Code: diag.ConfigUnreadable, Severity: diag.Error, Subject: name,
-		Summary:  fmt.Sprintf("this check cannot read %s: %v", name, err),
-		Evidence: append(namedAt, diag.Source{File: name, Text: err.Error()}),
-		Fix:      fix,
-	}
+	return reported(finding.Warning(diag.ConfigUnreadable, at,
+		fmt.Sprintf("%s was not checked: it is %s", at.File, what),
+		"Name a static pod manifest, systemd unit, environment file, start script, "+
+			"etcd config or kubeadm config (v1beta1 or later) instead."))
 }
 
-// problem is an error finding about one place.
-func problem(code diag.Code, at diag.Source, summary, fix string) diag.Finding {
-	return diag.Finding{Code: code, Severity: diag.Error, Subject: at.String(), Summary: summary, Evidence: []diag.Source{at}, Fix: fix}
-}
-
-// caution is a warning about one place.
-func caution(code diag.Code, at diag.Source, summary, fix string) diag.Finding {
-	f := problem(code, at, summary, fix)
-	f.Severity = diag.Warning
-	return f
-}
-
-// wideText is the finding for UTF-16, which only YAML readers accept.
-func wideText(doc *document) []diag.Finding {
-	if bytes.IndexByte(doc.raw, 0) < 0 {
-		return nil
-	}
-	return []diag.Finding{problem(diag.ConfigSyntax, doc.source(1),
-		doc.path+" is saved as UTF-16, which its reader does not understand", "Save the file as UTF-8 without a byte order mark.")}
+// finish keeps one description of each program, and returns the config.
+func (l *loader) finish() *Config {
+	l.choosePrograms()
+	l.linkCloudConfigs()
+	config := l.config
+	config.Findings = l.notes.Findings
+	config.Skipped = l.notes.Skips
+	return &config
 }

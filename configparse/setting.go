@@ -1,9 +1,9 @@
 package configparse
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
@@ -43,70 +43,78 @@ func (s Setting) Known() bool { return s.Value != "" && !s.Unknown }
 
 // At returns the place of one item of a list, or else of the whole setting.
 func (s Setting) At(item string) diag.Source {
-	for _, place := range s.Items {
-		if indexWord(place.Text, item) >= 0 {
-			return place
-		}
+	place := s.placeOf(item)
+	if place.Text != "" {
+		return place
 	}
-	place := s.Source
-	if place.Text == "" && s.Origin == OriginDefault {
-		place.Text = s.Value + " (the default)"
-	} else if place.Text == "" {
-		place.Text = s.Value
+	place.Text = s.Value
+	if s.Origin == OriginDefault {
+		place.Text += " (the default)"
 	}
 	return place
 }
+
+// needsQuoting has the characters that mean something to a shell, systemd or YAML.
+const needsQuoting = " \t\r\n\"'`$%\\#;&|<>()"
 
 // Replace returns the edit that puts to in the place of from, which is the
 // whole value or one item of it. An empty to removes the item, or the setting.
 // There is no edit when the text does not stand literally in a file.
 func (s Setting) Replace(from, to string) []diag.Edit {
-	place := s.Source
-	if i := slices.IndexFunc(s.Items, func(item diag.Source) bool { return indexWord(item.Text, from) >= 0 }); i >= 0 {
-		place = s.Items[i]
-	}
-	if place.File == "" || place.Text == "" || strings.Contains(place.Text, redact.Mark) || strings.ContainsAny(to, " \t\r\n\"'`$%\\#;&|<>()") {
+	place := s.placeOf(from)
+	isLiteral := place.File != "" && place.Text != "" && !strings.Contains(place.Text, redact.Mark)
+	if !isLiteral || strings.ContainsAny(to, needsQuoting) {
 		return nil
 	}
 	edit := diag.Edit{File: place.File, Line: place.Line, Old: place.Text}
-	if to == "" && (s.Alone && from == s.Value || place.Text == "- "+from) {
+
+	settingFillsLine := s.Alone && from == s.Value
+	itemFillsLine := place.Text == "- "+from
+	if to == "" && (settingFillsLine || itemFillsLine) {
 		return []diag.Edit{edit}
 	}
-	at := indexWord(place.Text, from)
-	if at < 0 {
+
+	start := text.IndexWord(place.Text, from)
+	if start < 0 {
 		return nil
 	}
-	before, after := place.Text[:at], place.Text[at+len(from):]
-	if to == "" {
-		switch {
-		case strings.HasSuffix(before, ",") || strings.HasSuffix(before, ";"):
-			before = before[:len(before)-1]
-		case strings.HasPrefix(after, ",") || strings.HasPrefix(after, ";"):
-			after = after[1:]
-		default:
-			return nil
-		}
+	before, after := place.Text[:start], place.Text[start+len(from):]
+	// An item that is removed takes one of its separators with it.
+	switch {
+	case to != "":
+		edit.New = before + to + after
+	case before != "" && isListSeparator(before[len(before)-1]):
+		edit.New = before[:len(before)-1] + after
+	case after != "" && isListSeparator(after[0]):
+		edit.New = before + after[1:]
+	default:
+		return nil
 	}
-	edit.New = before + to + after
 	return []diag.Edit{edit}
 }
 
-// indexWord finds needle where it is not part of a longer name, path or number.
-func indexWord(text, needle string) int {
-	for from := 0; needle != ""; {
-		i := strings.Index(text[from:], needle)
-		if i < 0 {
-			break
+func (s Setting) placeOf(item string) diag.Source {
+	for _, place := range s.Items {
+		if text.IndexWord(place.Text, item) >= 0 {
+			return place
 		}
-		start, end := from+i, from+i+len(needle)
-		if (start == 0 || !inWord(text[start-1])) && (end == len(text) || !inWord(text[end])) {
-			return start
-		}
-		from = start + 1
 	}
-	return -1
+	return s.Source
 }
 
-func inWord(c byte) bool {
-	return c == '-' || c == '_' || c == '.' || c == '/' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+func isListSeparator(c byte) bool {
+	return c == ',' || c == ';'
+}
+
+// newSetting finds the place where key is given a value.
+func newSetting(key string, value text.Word, origin Origin) Setting {
+	location := value.Locate(key)
+	return Setting{
+		Value:   text.Unmark(value.Text),
+		Source:  location.Source,
+		Origin:  origin,
+		Unknown: value.Marked() || text.HasPlaceholder(value.Text),
+		Alone:   location.Alone,
+		Items:   location.Items,
+	}
 }

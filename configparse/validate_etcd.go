@@ -2,209 +2,216 @@ package configparse
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/flags"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/release"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
-var urlFlags = []string{
-	"listen-client-urls", "listen-client-http-urls", "listen-peer-urls", "listen-metrics-urls",
-	"advertise-client-urls", "initial-advertise-peer-urls",
-}
+// etcd's bounds on --election-timeout.
+const (
+	minHeartbeatsPerElection = 5
+	maxElectionMilliseconds  = 50_000
+)
 
-// etcd follows etcdmain's parse and embed.Config.Validate.
-func (v *validation) etcd() {
-	version, label := v.version(release.NewestEtcd)
-	// From here on, only what this version reads counts.
-	read := *v.Program
-	read.Settings = map[string]Setting{}
-	for _, flag := range v.flags() {
-		_, listed := etcdFlags[flag]
-		if (listed || version.Line() <= release.NewestEtcd) && v.known(flag, etcdFlags, version, label) {
-			read.Settings[flag] = v.Settings[flag]
+// checkEtcd follows etcdmain's parse and embed.Config.Validate.
+func (v *validation) checkEtcd() {
+	// A release newer than the table may have flags that it lacks.
+	tableIsComplete := v.version.Line() <= release.NewestEtcd
+	for _, flag := range v.flagNames() {
+		if tableIsComplete || v.table.Has(flag) {
+			v.checkFlag(flag)
 		}
 	}
-	v.Program = &read
-	v.shadowed(version, label)
-	v.urls(version)
-	v.listeners("", "listen-client-urls", "listen-client-http-urls", "listen-metrics-urls")
-	v.listeners("peer-", "listen-peer-urls")
-	v.timing()
-	v.choices()
-	v.exclusions()
-	if v.Enabled("force-new-cluster") {
-		v.refuse(diag.ConfigConflict, "--force-new-cluster is set, so each start of etcd drops all other members from the cluster",
-			"Delete --force-new-cluster once the recovery is over.", "force-new-cluster").Severity = diag.Warning
-	}
+	v.dropUnreadSettings()
+
+	v.checkShadowedVariables()
+	v.checkURLs()
+	v.checkAdvertised()
+	v.checkSharedPorts()
+	v.checkListenerTLS("", clientListenFlags)
+	v.checkListenerTLS("peer-", peerListenFlags)
+	v.checkElectionTimeout()
+	v.checkRetention()
+	v.checkChoices()
+	v.checkCipherSuites()
+	v.checkExclusions()
+	v.checkForceNewCluster()
 }
 
-func (v *validation) shadowed(version release.Version, label string) {
+// dropUnreadSettings goes on with a copy of the program that has only the
+// settings which its version reads.
+func (v *validation) dropUnreadSettings() {
+	program := *v.Program
+	program.Settings = maps.Clone(v.Settings)
+	maps.DeleteFunc(program.Settings, func(flag string, _ Setting) bool {
+		return !v.table.HasIn(flag, v.version)
+	})
+	v.Program = &program
+}
+
+// checkShadowedVariables looks for a flag that is set along with its variable.
+// Before 3.4 the flag wins, and from then on etcd exits.
+func (v *validation) checkShadowedVariables() {
 	for _, name := range slices.Sorted(maps.Keys(v.Env)) {
-		flag, variable := flagOfVariable(name), v.Env[name]
-		s, set := v.Settings[flag]
-		if !set || version.Before(3, 4, 0) && s.Value == variable.Value {
+		flag := flags.OfVariable(name)
+		if !v.has(flag) {
 			continue
 		}
-		f := v.refuse(diag.ConfigConflict, fmt.Sprintf("--%s and %s are both set, and %s exits on that even when they agree", flag, name, label),
-			fmt.Sprintf("Delete either the flag%s or the variable%s.", words.In(v.Source.File), words.In(variable.File)), flag)
-		if s.Source == variable.Source {
-			f.Evidence[0] = diag.Source{File: v.Source.File, Line: v.Source.Line, Text: "--" + flag}
-		}
-		f.Evidence = append(f.Evidence, variable.At(""))
-		if version.Before(3, 4, 0) {
-			f.Code, f.Severity, f.Summary = diag.ConfigIgnored, diag.Warning, fmt.Sprintf("%s has no effect, because --%s is set too", name, flag)
-		} else if s.Value == variable.Value && s.Source != variable.Source && s.Alone {
-			f.Edits = s.Replace(s.Value, "")
+		flagWins := v.version.Before(3, 4, 0)
+		agree := v.Settings[flag].Value == v.Env[name].Value
+		switch {
+		case !flagWins:
+			v.add(v.conflictingVariable(name, flag))
+		case !agree:
+			v.add(v.ignoredVariable(name, flag))
 		}
 	}
 }
 
-func (v *validation) urls(version release.Version) {
-	for _, flag := range urlFlags {
-		s := v.Settings[flag]
-		if !s.Known() {
-			continue
-		}
-		for raw := range strings.SplitSeq(s.Value, ",") {
-			// Older releases wrote IPv4 in brackets, which the Go of their day accepted.
-			if a, err := address.Parse(strings.TrimSpace(raw)); err == nil && !strings.Contains(a.Host, ":") {
-				raw = strings.NewReplacer("[", "", "]", "").Replace(raw)
-			}
-			u, err := address.ServerURL(raw)
-			switch {
-			case err != nil:
-			case strings.HasPrefix(u.Scheme, "unix"):
-			case strings.HasPrefix(flag, "listen") && u.Hostname() != "localhost" && net.ParseIP(u.Hostname()) == nil && !version.Before(3, 2, 0):
-				err = errors.New("a listen URL needs an IP address or localhost")
-			case u.Hostname() == "":
-				err = errors.New("it has no host")
-			}
-			if err != nil {
-				f := v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits on %q in --%s: %v", raw, flag, err), fmt.Sprintf("Correct --%s%s.", flag, words.In(s.File)), flag)
-				if trimmed := strings.TrimSuffix(raw, "/"); trimmed != raw && address.Of(raw).String() == trimmed {
-					f.Fix, f.Edits = fmt.Sprintf("Write %s%s.", trimmed, words.In(s.File)), s.Replace(raw, trimmed)
-				}
-				break
-			}
-		}
+func (v *validation) conflictingVariable(name, flag string) diag.Finding {
+	summary := fmt.Sprintf("--%s and %s are both set, and %s exits on that even when they agree",
+		flag, name, v.label)
+	f := v.shadowError(diag.ConfigConflict, summary, name, flag)
+	s, variable := v.Settings[flag], v.Env[name]
+	isRedundant := s.Value == variable.Value && s.Source != variable.Source
+	if isRedundant && s.Alone {
+		f.Edits = s.Replace(s.Value, "")
 	}
-	if s := v.Settings["listen-client-urls"]; s.Value != "" && s.Origin != OriginFile && v.lacks("advertise-client-urls") && v.Get("proxy").Value != "on" {
-		v.refuse(diag.ConfigInvalid, "etcd exits because --listen-client-urls is set and --advertise-client-urls is not",
-			fmt.Sprintf("Set --advertise-client-urls%s to the URL that clients use.", words.In(s.File)), "listen-client-urls", "advertise-client-urls")
-	}
-	v.sharedPorts()
+	return f
 }
 
-func (v *validation) sharedPorts() {
-	type listener struct {
-		flag string
-		address.Address
-	}
-	var taken []listener
-	for _, flag := range urlFlags[:4] {
-		urls := address.List(v.Get(flag).Value)
-		for _, raw := range urls[:min(len(urls), maxEndpoints)] {
-			a, err := address.Parse(raw)
-			if err != nil || a.Port == "0" || v.Get(flag).Unknown {
-				continue
-			}
-			for _, other := range taken {
-				// One client address may serve both schemes.
-				if other.Port == a.Port && (other.Host == a.Host && other.flag != flag || other.Host != a.Host && (other.Wildcard() || a.Wildcard())) && !v.Enabled("socket-reuse-port") {
-					v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd cannot bind both %s of --%s and %s of --%s", other.HostPort(), other.flag, a.HostPort(), flag),
-						"Give each listener a port of its own, or delete the address that the wildcard already covers.", slices.Compact([]string{flag, other.flag})...)
-					return
-				}
-			}
-			taken = append(taken, listener{flag, a})
-		}
-	}
+func (v *validation) ignoredVariable(name, flag string) diag.Finding {
+	summary := fmt.Sprintf("%s has no effect, because --%s is set too", name, flag)
+	f := v.shadowError(diag.ConfigIgnored, summary, name, flag)
+	f.Severity = diag.Warning
+	f.Flags = []string{flag}
+	return f
 }
 
-// listeners checks that each https listener has a certificate.
-func (v *validation) listeners(prefix string, flags ...string) {
-	cert, key := prefix+"cert-file", prefix+"key-file"
-	for _, flag := range flags {
-		s := v.Get(flag)
-		if !slices.ContainsFunc(address.List(s.Value), func(raw string) bool { return address.Of(raw).Secure() }) {
-			continue
-		}
-		if v.lacks(cert) && v.lacks(key) && !v.Enabled(prefix+"auto-tls") {
-			f := v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits because --%s has an https URL, and --%s and --%s are not set", flag, cert, key),
-				fmt.Sprintf("Set --%s and --%s%s.", cert, key, words.In(s.File)), flag, cert)
-			if s.Origin == OriginEnv && v.Dir == "" && v.Source.Line == 0 {
-				f.Severity, f.Summary = diag.Warning, f.Summary+", unless its unit adds them"
-			}
-		}
-		v.pair(cert, key)
-		v.pair(prefix+"client-cert-file", prefix+"client-key-file")
+// shadowError returns an error with the places of a flag and of its variable.
+func (v *validation) shadowError(code diag.Code, summary, name, flag string) diag.Finding {
+	variable := v.Env[name]
+	fix := fmt.Sprintf("Delete either the flag%s or the variable%s.",
+		words.In(v.Source.File), words.In(variable.File))
+	f := v.flagError(code, summary, fix, flag)
+	// With --name=${ETCD_NAME}, the flag's value leads to the variable's line.
+	if v.Settings[flag].Source == variable.Source {
+		f.Evidence[0] = diag.Source{File: v.Source.File, Line: v.Source.Line, Text: "--" + flag}
+	}
+	f.Evidence = append(f.Evidence, variable.At(""))
+	return f
+}
+
+func (v *validation) checkElectionTimeout() {
+	heartbeat, heartbeatErr := strconv.ParseUint(v.Get("heartbeat-interval").Value, 0, 32)
+	election, electionErr := strconv.ParseUint(v.Get("election-timeout").Value, 0, 32)
+	if heartbeatErr != nil || electionErr != nil || v.Partial {
 		return
 	}
-}
-
-func (v *validation) timing() {
-	heartbeat, err1 := strconv.ParseUint(v.Get("heartbeat-interval").Value, 0, 32)
-	election, err2 := strconv.ParseUint(v.Get("election-timeout").Value, 0, 32)
-	if err1 == nil && err2 == nil && !v.Partial && (heartbeat == 0 || election < 5*heartbeat || election > 50_000) {
-		v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits on --election-timeout=%d with --heartbeat-interval=%d", election, heartbeat),
-			"Set a heartbeat above 0, and an election timeout of at least five heartbeats and at most 50000.", "election-timeout", "heartbeat-interval")
-	}
-	if s := v.Settings["auto-compaction-retention"]; s.Known() {
-		_, notNumber := strconv.ParseUint(s.Value, 10, 63)
-		if _, notDuration := time.ParseDuration(s.Value); notNumber != nil && notDuration != nil {
-			v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits because --auto-compaction-retention is %q", s.Value),
-				"Set it to a number of hours, or a duration such as 30m.", "auto-compaction-retention")
-		}
+	tooShort := election < minHeartbeatsPerElection*heartbeat
+	tooLong := election > maxElectionMilliseconds
+	if heartbeat == 0 || tooShort || tooLong {
+		v.refuse(
+			fmt.Sprintf("etcd exits on --election-timeout=%d with --heartbeat-interval=%d", election, heartbeat),
+			"Set a heartbeat above 0, and an election timeout of at least five heartbeats and at most 50000.",
+			"election-timeout", "heartbeat-interval")
 	}
 }
 
-func (v *validation) choices() {
-	for _, flag := range slices.Sorted(maps.Keys(etcdChoices)) {
-		if s := v.Settings[flag]; s.Known() && !slices.Contains(etcdChoices[flag], s.Value) {
-			v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits because --%s is %q", flag, s.Value),
-				fmt.Sprintf("Set --%s to %s.", flag, strings.Join(etcdChoices[flag], " or ")), flag)
-		}
+func (v *validation) checkRetention() {
+	s := v.Settings["auto-compaction-retention"]
+	_, numberErr := strconv.ParseUint(s.Value, 10, 63)
+	_, durationErr := time.ParseDuration(s.Value)
+	if s.Known() && numberErr != nil && durationErr != nil {
+		v.refuse(
+			fmt.Sprintf("etcd exits because --auto-compaction-retention is %q", s.Value),
+			"Set it to a number of hours, or a duration such as 30m.",
+			"auto-compaction-retention")
 	}
-	if s := v.Settings["cipher-suites"]; s.Known() {
-		suites := append(tls.CipherSuites(), tls.InsecureCipherSuites()...)
-		for _, name := range address.List(s.Value) {
-			if !slices.ContainsFunc(suites, func(suite *tls.CipherSuite) bool {
-				return suite.Name == name || strings.HasSuffix(name, "POLY1305") && suite.Name == name+"_SHA256"
-			}) {
-				v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits on the unknown cipher suite %q", name), "Use Go's names for cipher suites, which start with TLS_.", "cipher-suites")
-				break
-			}
+}
+
+func (v *validation) checkChoices() {
+	for _, flag := range v.flagNames() {
+		s := v.Settings[flag]
+		choices := flags.Choices(flag)
+		if len(choices) > 0 && s.Known() && !slices.Contains(choices, s.Value) {
+			v.refuse(
+				fmt.Sprintf("etcd exits because --%s is %q", flag, s.Value),
+				fmt.Sprintf("Set --%s to %s.", flag, strings.Join(choices, " or ")),
+				flag)
 		}
 	}
 }
 
-func (v *validation) exclusions() {
-	exclude := func(a, b string) {
-		if v.Settings[a].Value != "" && v.Settings[b].Value != "" {
-			v.refuse(diag.ConfigInvalid, fmt.Sprintf("etcd exits because --%s and --%s exclude each other", a, b), fmt.Sprintf("Delete --%s or --%s.", a, b), a, b)
+func (v *validation) checkCipherSuites() {
+	s := v.Settings["cipher-suites"]
+	if !s.Known() {
+		return
+	}
+	for _, name := range address.List(s.Value) {
+		if !isCipherSuite(name) {
+			v.refuse(
+				fmt.Sprintf("etcd exits on the unknown cipher suite %q", name),
+				"Use Go's names for cipher suites, which start with TLS_.",
+				"cipher-suites")
+			return
 		}
 	}
-	exclude("initial-cluster", v.usesDiscovery())
-	exclude("peer-cert-allowed-cn", "peer-cert-allowed-hostname")
-	for _, flag := range v.flags() {
-		if renamed, ok := strings.CutPrefix(flag, "experimental-"); ok {
-			exclude(flag, renamed)
+}
+
+func isCipherSuite(name string) bool {
+	// etcd still accepts Go's earlier names for the ChaCha20 suites.
+	if strings.HasSuffix(name, "POLY1305") {
+		name += "_SHA256"
+	}
+	suites := slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites())
+	return slices.ContainsFunc(suites, func(suite *tls.CipherSuite) bool { return suite.Name == name })
+}
+
+func (v *validation) checkExclusions() {
+	v.refuseBoth("initial-cluster", v.discoveryFlag())
+	v.refuseBoth("peer-cert-allowed-cn", "peer-cert-allowed-hostname")
+	for _, flag := range v.flagNames() {
+		if stable, isExperimental := strings.CutPrefix(flag, "experimental-"); isExperimental {
+			v.refuseBoth(flag, stable)
 		}
 	}
-	if v.Settings["tls-min-version"].Value == "TLS1.3" {
-		exclude("tls-min-version", "cipher-suites")
-		if v.Settings["tls-max-version"].Value == "TLS1.2" {
-			exclude("tls-min-version", "tls-max-version")
-		}
+	if v.Settings["tls-min-version"].Value != "TLS1.3" {
+		return
 	}
+	v.refuseBoth("tls-min-version", "cipher-suites") // the suites of TLS 1.3 cannot be chosen
+	if v.Settings["tls-max-version"].Value == "TLS1.2" {
+		v.refuseBoth("tls-min-version", "tls-max-version")
+	}
+}
+
+// refuseBoth reports two flags that exclude each other, if both are set.
+func (v *validation) refuseBoth(a, b string) {
+	if v.hasValue(a) && v.hasValue(b) {
+		v.refuse(
+			fmt.Sprintf("etcd exits because --%s and --%s exclude each other", a, b),
+			fmt.Sprintf("Delete --%s or --%s.", a, b),
+			a, b)
+	}
+}
+
+func (v *validation) checkForceNewCluster() {
+	if !v.Enabled("force-new-cluster") {
+		return
+	}
+	f := v.flagError(diag.ConfigConflict,
+		"--force-new-cluster is set, so each start of etcd drops all other members from the cluster",
+		"Delete --force-new-cluster once the recovery is over.",
+		"force-new-cluster")
+	f.Severity = diag.Warning
+	v.add(f)
 }

@@ -1,0 +1,109 @@
+// Package format tells by its content what kind of configuration a file holds.
+// Names say little: a file is often renamed on its way into a ticket.
+package format
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
+)
+
+// Format is a kind of file.
+type Format int
+
+// The formats. A file may load files of the formats that come after its own.
+const (
+	Unit       Format = iota // a systemd unit
+	DropIn                   // a systemd drop-in
+	Objects                  // Kubernetes YAML or JSON: pods, kubeadm configs, secrets
+	Script                   // a shell script
+	EnvFile                  // NAME=value lines
+	EtcdConfig               // what etcd's --config-file names
+	Cloud                    // a cloud provider's INI file
+	Other                    // anything else; see Describe
+)
+
+const (
+	// keyStart and keyEnd surround a key of YAML or JSON.
+	keyStart = `(?m)(^|[{,])\s*["']?`
+	keyEnd   = `["']?\s*:`
+)
+
+var (
+	shebangOrHeredoc = regexp.MustCompile(`\A\s*#!|(?m)^\s*(sudo )?(cat|tee) .*<<`)
+	objectKey        = regexp.MustCompile(keyStart + `(apiVersion|kind)` + keyEnd)
+	unitSection      = regexp.MustCompile(`(?m)^\s*\[(Unit|Service)\]`)
+	globalSection    = regexp.MustCompile(`(?mi)^\s*\[\s*global\s*\]`)
+	dataDirKey       = regexp.MustCompile(`(?m)^data-dir\s*:`)
+	composeFile      = regexp.MustCompile(`(?m)^services\s*:`)
+
+	etcdKey = regexp.MustCompile(keyStart +
+		`(listen-(client|peer)-urls|advertise-client-urls|initial-(cluster|advertise)[a-z-]*` +
+		`|(client|peer)-transport-security)` + keyEnd)
+
+	startCommand = regexp.MustCompile(`(?m)^\s*` +
+		`((sudo|exec|nohup|env|\w+=[^\s"']*)[ \t]+)*` + // launchers and variables
+		`([^\s=#]*/)?(etcd|kube-apiserver|hyperkube|docker|podman)[ \t]+` + // the program
+		`(-|\\|\$|run|apiserver|kube-apiserver)`) // the start of its arguments
+
+	settingVariable = regexp.MustCompile(
+		`(?m)^[\s#]*(export\s+)?(ETCD_\w+|KUBE_\w+|\w+_(ARGS|OPTS))\s*=`)
+
+	helmChart = regexp.MustCompile(
+		`\{\{[^}]*\.(Values|Release|Chart)\b|(?m)^(appVersion|replicaCount)\s*:`)
+
+	k3sConfig = regexp.MustCompile(`(?m)^["']?` +
+		`(datastore-endpoint|cluster-init|etcd-arg|kube-apiserver-arg|write-kubeconfig-mode|tls-san)` +
+		`\+?` + keyEnd + `|^K3S_\w+=`)
+)
+
+// signatures are tried in order, because one format may hold another. A script
+// may write a unit, a unit holds a command, and k3s has a data-dir as etcd does.
+var signatures = []struct {
+	pattern *regexp.Regexp
+	format  Format
+}{
+	{helmChart, Other},
+	{shebangOrHeredoc, Script},
+	{objectKey, Objects},
+	{unitSection, Unit},
+	{globalSection, Cloud},
+	{composeFile, Other},
+	{etcdKey, EtcdConfig},
+	{k3sConfig, Other},
+	{dataDirKey, EtcdConfig},
+	{startCommand, Script},
+	{settingVariable, EnvFile},
+}
+
+// Of returns the format of a document.
+func Of(doc *text.Document) Format {
+	for _, signature := range signatures {
+		if !signature.pattern.MatchString(doc.Text) {
+			continue
+		}
+		if signature.format == Unit && strings.HasSuffix(doc.Path, ".conf") {
+			return DropIn
+		}
+		return signature.format
+	}
+	return Other
+}
+
+// Describe says what a document of format [Other] is, in words that follow "it is".
+func Describe(doc *text.Document) string {
+	switch {
+	case composeFile.MatchString(doc.Text):
+		return "a Compose file, and those are out of scope"
+	case helmChart.MatchString(doc.Text):
+		return "part of a Helm chart, and those are out of scope"
+	case k3sConfig.MatchString(doc.Text):
+		return "input for k3s or RKE2; k3s is out of scope, and RKE2 is read from its pod manifests"
+	case strings.Contains(doc.Text, "-----BEGIN "):
+		return "a certificate or key, not a configuration file"
+	case text.IsBlank(doc.Text):
+		return "empty"
+	}
+	return "in no format that this check knows"
+}

@@ -1,0 +1,191 @@
+package configparse
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/address"
+	"github.com/etcdpreflight/etcdpreflight/internal/words"
+)
+
+// The flags of etcd that hold URLs.
+var (
+	// clientListenFlags are served with the certificate for clients.
+	clientListenFlags = []string{"listen-client-urls", "listen-client-http-urls", "listen-metrics-urls"}
+	peerListenFlags   = []string{"listen-peer-urls"}
+
+	listenFlags    = []string{"listen-client-urls", "listen-client-http-urls", "listen-peer-urls", "listen-metrics-urls"}
+	advertiseFlags = []string{"advertise-client-urls", "initial-advertise-peer-urls"}
+)
+
+var brackets = strings.NewReplacer("[", "", "]", "")
+
+// checkURLs reports the first URL of each flag that etcd would refuse.
+func (v *validation) checkURLs() {
+	for _, flag := range slices.Concat(listenFlags, advertiseFlags) {
+		s := v.Settings[flag]
+		if !s.Known() {
+			continue
+		}
+		for url := range strings.SplitSeq(s.Value, ",") {
+			url = withoutIPv4Brackets(url)
+			if err := v.checkURL(flag, url); err != nil {
+				v.add(v.badURL(flag, url, err))
+				break
+			}
+		}
+	}
+}
+
+// withoutIPv4Brackets allows for installers that wrote IPv4 in brackets, which
+// the Go of their day accepted.
+func withoutIPv4Brackets(url string) string {
+	a, err := address.Parse(strings.TrimSpace(url))
+	if err != nil || strings.Contains(a.Host, ":") {
+		return url
+	}
+	return brackets.Replace(url)
+}
+
+// checkURL returns why etcd would refuse a URL in a flag.
+func (v *validation) checkURL(flag, url string) error {
+	u, err := address.ServerURL(url)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(u.Scheme, "unix") {
+		return nil
+	}
+	host := u.Hostname()
+	needsIP := slices.Contains(listenFlags, flag) && !v.version.Before(3, 2, 0)
+	switch {
+	case needsIP && host != "localhost" && net.ParseIP(host) == nil:
+		return errors.New("a listen URL needs an IP address or localhost")
+	case host == "":
+		return errors.New("it has no host")
+	}
+	return nil
+}
+
+func (v *validation) badURL(flag, url string, err error) diag.Finding {
+	s := v.Settings[flag]
+	f := v.flagError(diag.ConfigInvalid,
+		fmt.Sprintf("etcd exits on %q in --%s: %v", url, flag, err),
+		fmt.Sprintf("Correct --%s%s.", flag, words.In(s.File)),
+		flag)
+	trimmed, endsWithSlash := strings.CutSuffix(url, "/")
+	if endsWithSlash && address.Of(url).String() == trimmed {
+		f.Fix = fmt.Sprintf("Write %s%s.", trimmed, words.In(s.File))
+		f.Edits = s.Replace(url, trimmed)
+	}
+	return f
+}
+
+// checkAdvertised follows a rule that etcd applies only to flags and variables.
+func (v *validation) checkAdvertised() {
+	listen := v.Settings["listen-client-urls"]
+	isProxy := v.Get("proxy").Value == "on"
+	mustAdvertise := listen.Value != "" && listen.Origin != OriginFile && !isProxy
+	if mustAdvertise && v.lacks("advertise-client-urls") {
+		v.refuse(
+			"etcd exits because --listen-client-urls is set and --advertise-client-urls is not",
+			fmt.Sprintf("Set --advertise-client-urls%s to the URL that clients use.", words.In(listen.File)),
+			"listen-client-urls", "advertise-client-urls")
+	}
+}
+
+// listener is an address that etcd binds, and the flag that names it.
+type listener struct {
+	address.Address
+	flag string
+}
+
+// collidesWith reports whether the two addresses cannot both be bound.
+func (l listener) collidesWith(other listener) bool {
+	if l.Port != other.Port {
+		return false
+	}
+	if l.Host == other.Host {
+		return l.flag != other.flag // within one flag, an address may serve both schemes
+	}
+	return l.Wildcard() || other.Wildcard()
+}
+
+func (v *validation) listeners() []listener {
+	var listeners []listener
+	for _, flag := range listenFlags {
+		s := v.Get(flag)
+		if s.Unknown {
+			continue
+		}
+		urls := address.List(s.Value)
+		for _, url := range urls[:min(len(urls), text.MaxItems)] {
+			a, err := address.Parse(url)
+			if err == nil && a.Port != "0" {
+				listeners = append(listeners, listener{Address: a, flag: flag})
+			}
+		}
+	}
+	return listeners
+}
+
+// checkSharedPorts reports the first two listeners that collide.
+func (v *validation) checkSharedPorts() {
+	if v.Enabled("socket-reuse-port") {
+		return
+	}
+	listeners := v.listeners()
+	for i, second := range listeners {
+		for _, first := range listeners[:i] {
+			if !first.collidesWith(second) {
+				continue
+			}
+			v.refuse(
+				fmt.Sprintf("etcd cannot bind both %s of --%s and %s of --%s",
+					first.HostPort(), first.flag, second.HostPort(), second.flag),
+				"Give each listener a port of its own, or delete the address that the wildcard already covers.",
+				slices.Compact([]string{second.flag, first.flag})...)
+			return
+		}
+	}
+}
+
+// checkListenerTLS checks that https listeners have a certificate. The prefix is
+// that of the flags for their files.
+func (v *validation) checkListenerTLS(prefix string, urlFlags []string) {
+	i := slices.IndexFunc(urlFlags, v.hasSecureURL)
+	if i < 0 {
+		return
+	}
+	cert, key := prefix+"cert-file", prefix+"key-file"
+	if v.lacks(cert) && v.lacks(key) && !v.Enabled(prefix+"auto-tls") {
+		v.add(v.missingCertificate(urlFlags[i], cert, key))
+	}
+	v.checkKeyPair(cert, key)
+	v.checkKeyPair(prefix+"client-cert-file", prefix+"client-key-file")
+}
+
+func (v *validation) hasSecureURL(flag string) bool {
+	isSecure := func(url string) bool { return address.Of(url).Secure() }
+	return slices.ContainsFunc(address.List(v.Get(flag).Value), isSecure)
+}
+
+func (v *validation) missingCertificate(flag, cert, key string) diag.Finding {
+	s := v.Get(flag)
+	f := v.flagError(diag.ConfigInvalid,
+		fmt.Sprintf("etcd exits because --%s has an https URL, and --%s and --%s are not set", flag, cert, key),
+		fmt.Sprintf("Set --%s and --%s%s.", cert, key, words.In(s.File)),
+		flag, cert)
+	// Only an environment file that was read without its unit has no directory and no line.
+	unitWasNotSeen := s.Origin == OriginEnv && v.Dir == "" && v.Source.Line == 0
+	if unitWasNotSeen {
+		f.Severity = diag.Warning
+		f.Summary += ", unless its unit adds them"
+	}
+	return f
+}
