@@ -21,29 +21,65 @@ func refuses(cfg *configparse.Config) bool {
 	for _, p := range cfg.Etcd {
 		p.Version = "3.6"
 	}
-	return slices.ContainsFunc(findings(cfg), func(f diag.Finding) bool { return f.Severity == diag.Error })
+	isError := func(f diag.Finding) bool { return f.Severity == diag.Error }
+	return slices.ContainsFunc(findings(cfg), isError)
 }
 
 func TestSameAnswerAsEtcdsConfigReader(t *testing.T) {
 	good := []string{
-		"name: a", "name: '7'", "unknown-key: 1", "cert-file: /ignored", "listen-client-urls: http://0.0.0.0:2379",
-		"listen-client-urls: http://localhost:2379, http://[::1]:4001", "advertise-client-urls: http://name:2379", "advertise-client-urls: http://0.0.0.0:2379",
-		"election-timeout: 500", "election-timeout: 50000", "strict-reconfig-check: no", "discovery-srv: example.test", "initial-cluster-state: existing",
-		"auto-compaction-mode: revision", "tls-min-version: TLS1.3", "grpc-keepalive-timeout: 5000000000", "enable-v2: true", "proxy-read-timeout: soon",
-		"cipher-suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]", "experimental-memory-mlock: false",
+		"name: a",
+		"name: '7'",
+		"unknown-key: 1",
+		"cert-file: /ignored",
+		"listen-client-urls: http://0.0.0.0:2379",
+		"listen-client-urls: http://localhost:2379, http://[::1]:4001",
+		"advertise-client-urls: http://name:2379",
+		"advertise-client-urls: http://0.0.0.0:2379",
+		"election-timeout: 500",
+		"election-timeout: 50000",
+		"strict-reconfig-check: no",
+		"discovery-srv: example.test",
+		"initial-cluster-state: existing",
+		"auto-compaction-mode: revision",
+		"tls-min-version: TLS1.3",
+		"grpc-keepalive-timeout: 5000000000",
+		"enable-v2: true",
+		"proxy-read-timeout: soon",
+		"cipher-suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]",
+		"experimental-memory-mlock: false",
 	}
 	bad := []string{
-		"listen-client-urls: http://name:2379", "listen-peer-urls: http://:2380", "listen-metrics-urls: http://name:2381", "advertise-client-urls: http://:2379",
-		"listen-client-urls: [http://localhost:2379]", "election-timeout: 499", "election-timeout: 50001", "heartbeat-interval: 0", "heartbeat-interval: '100'",
-		"heartbeat-interval: 100ms", "strict-reconfig-check: 'true'", "initial-cluster-state: old", "auto-compaction-mode: never", "tls-min-version: TLS1.1",
-		"grpc-keepalive-timeout: 5s", "discovery-srv: example.test\ninitial-cluster: a=http://a:2380", "tls-min-version: TLS1.3\ntls-max-version: TLS1.2",
-		"tls-min-version: TLS1.3\ncipher-suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]", "cipher-suites: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
-		"experimental-memory-mlock: true\nmemory-mlock: true", "client-transport-security:\n  client-cert-auth: maybe", "name: [a", "name: 7", "auto-compaction-retention: 1", "name: a\n\tb: c",
+		"listen-client-urls: http://name:2379",
+		"listen-peer-urls: http://:2380",
+		"listen-metrics-urls: http://name:2381",
+		"advertise-client-urls: http://:2379",
+		"listen-client-urls: [http://localhost:2379]",
+		"election-timeout: 499",
+		"election-timeout: 50001",
+		"heartbeat-interval: 0",
+		"heartbeat-interval: '100'",
+		"heartbeat-interval: 100ms",
+		"strict-reconfig-check: 'true'",
+		"initial-cluster-state: old",
+		"auto-compaction-mode: never",
+		"tls-min-version: TLS1.1",
+		"grpc-keepalive-timeout: 5s",
+		"discovery-srv: example.test\ninitial-cluster: a=http://a:2380",
+		"tls-min-version: TLS1.3\ntls-max-version: TLS1.2",
+		"tls-min-version: TLS1.3\ncipher-suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]",
+		"cipher-suites: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+		"experimental-memory-mlock: true\nmemory-mlock: true",
+		"client-transport-security:\n  client-cert-auth: maybe",
+		"name: [a",
+		"name: 7",
+		"auto-compaction-retention: 1",
+		"name: a\n\tb: c",
 	}
 	for _, text := range slices.Concat(good, bad) {
 		t.Run(text, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "etcd.yml")
-			require.NoError(t, os.WriteFile(path, []byte("data-dir: /d\nlog-level: fatal\n"+text+"\n"), 0o600))
+			content := "data-dir: /d\nlog-level: fatal\n" + text + "\n"
+			require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 			_, err := embed.ConfigFromFile(path)
 			require.Equal(t, slices.Contains(bad, text), err != nil, "etcd says: %v", err)
 			assert.Equal(t, err != nil, refuses(configparse.Load("", path)), "etcd says: %v", err)
@@ -54,10 +90,23 @@ func TestSameAnswerAsEtcdsConfigReader(t *testing.T) {
 // etcd's own reader exits the process on these, so its URL parser is asked directly.
 func TestSameURLsAsEtcd(t *testing.T) {
 	for _, url := range []string{
-		"http://a:1", "http://a:1/", "http://a", "a:1", "tcp://a:1", "http://[::1]:1", "http://::1:1", "unix://a:1", "unixs:///a", "HTTP://a:1", "http://a:1, http://b:1", "http://a:1,", "http://a:x",
+		"http://a:1",
+		"http://a:1/",
+		"http://a",
+		"a:1",
+		"tcp://a:1",
+		"http://[::1]:1",
+		"http://::1:1",
+		"unix://a:1",
+		"unixs:///a",
+		"HTTP://a:1",
+		"http://a:1, http://b:1",
+		"http://a:1,",
+		"http://a:x",
 	} {
 		_, err := types.NewURLs(strings.Split(url, ","))
-		cfg := &configparse.Config{Etcd: []*configparse.Program{configparse.NewEtcd("--advertise-client-urls=" + url)}}
+		etcd := configparse.NewEtcd("--advertise-client-urls=" + url)
+		cfg := &configparse.Config{Etcd: []*configparse.Program{etcd}}
 		assert.Equal(t, err != nil, refuses(cfg), "%s: etcd says: %v", url, err)
 	}
 }
@@ -72,8 +121,11 @@ func TestKnowsEveryFlagOfEtcd(t *testing.T) {
 		// Only a boolean leaves the next word for the next flag.
 		p := configparse.NewEtcd("--"+f.Name, "--wal-dir=/w")
 		p.Version = "3.6"
-		assert.Equal(t, boolean != nil && boolean.IsBoolFlag(), p.Get("wal-dir").Value == "/w", "whether --%s is boolean", f.Name)
-		assert.False(t, slices.ContainsFunc(p.Validate(), func(found diag.Finding) bool { return found.Code == diag.ConfigFlagUnsupported }), "--%s is unknown", f.Name)
+		isBoolean := boolean != nil && boolean.IsBoolFlag()
+		assert.Equal(t, isBoolean, p.Get("wal-dir").Value == "/w", "whether --%s is boolean", f.Name)
+		for _, found := range p.Validate() {
+			assert.NotEqual(t, diag.ConfigFlagUnsupported, found.Code, "--%s is unknown", f.Name)
+		}
 	})
 	assert.Greater(t, count, 100)
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestCaseCountsInPathsAlone(t *testing.T) {
@@ -33,7 +34,7 @@ func TestCaseCountsInPathsAlone(t *testing.T) {
 				assert.Empty(t, cfg.Findings)
 				return
 			}
-			assert.NotEmpty(t, cfg.Findings)
+			require.NotEmpty(t, cfg.Findings)
 			assert.Equal(t, "warning config-conflict a.env:1", verdicts(cfg)[0])
 		})
 	}

@@ -24,7 +24,10 @@ ExecStart=/usr/bin/etcd --name a \
 }
 
 func ExampleProgram_Clusters() {
-	api := configparse.NewAPIServer("--etcd-servers=https://a:2379,https://b:2379", "--etcd-servers-overrides=/events#https://a:2383")
+	api := configparse.NewAPIServer(
+		"--etcd-servers=https://a:2379,https://b:2379",
+		"--etcd-servers-overrides=/events#https://a:2383",
+	)
 	for _, cluster := range api.Clusters() {
 		fmt.Println(cluster.Name, cluster.Endpoints)
 	}
