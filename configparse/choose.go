@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
@@ -153,7 +154,7 @@ func (l *loader) compare(winner, loser candidate) (f diag.Finding, matters bool)
 	case l.discovering && !loser.rank.startsProgram():
 		f.Code = diag.ConfigIgnored
 		f.Severity = diag.Info
-		f.Flags = differing
+		f.Flags = finding.FlagNames(differing)
 		f.Summary = fmt.Sprintf("%s is not loaded: %s's settings come from %s, and differ in %s",
 			lost, winner.Name, won, words.List(differing))
 		f.Fix = fmt.Sprintf("Delete %s if it is a leftover.", lost)

@@ -86,7 +86,12 @@ func (l *loader) readCloudSecret(root yamlnode.Node) outcome {
 	// The decoded text has lines that the file does not.
 	cloud := out.programs[0]
 	for key, s := range cloud.Settings {
-		cloud.Settings[key] = Setting{Value: s.Value, Source: secret.Source, Origin: s.Origin, Unknown: s.Unknown}
+		cloud.Settings[key] = Setting{
+			Value:   s.Value,
+			Source:  secret.Source,
+			Origin:  s.Origin,
+			Unknown: s.Unknown,
+		}
 	}
 	if len(secret.CA) > 0 {
 		l.config.Files = map[string][]byte{cloud.Get("ca-file").Value: secret.CA}
@@ -155,7 +160,8 @@ func (l *loader) cloudConfigOf(user cloudUser) *Program {
 
 func caOutsideMounts(user cloudUser, ca Setting) diag.Finding {
 	f := finding.Error(diag.TLSFileUnreadable, ca.At(""),
-		fmt.Sprintf("%s cannot reach the cloud's identity service: its ca-file %s is outside the pod's mounts",
+		fmt.Sprintf("%s cannot reach the cloud's identity service: "+
+			"its ca-file %s is outside the pod's mounts",
 			user.binary, ca.Value),
 		fmt.Sprintf("Mount %s into the pod in %s, or move it to a directory that is mounted.",
 			ca.Value, user.Source.File))

@@ -5,6 +5,11 @@
 // [Discover] finds an installer's files, [Load] and [Parse] read named ones,
 // and [NewAPIServer], [NewEtcd] and [FromKubeadm] need no files. A bad file is
 // not an error: it becomes a finding, and the other files are still read.
+//
+// Each syntax has its reader under internal. A reader reduces a file to a
+// command with its environment. This package peels the wrappers off that command,
+// applies the program's precedence, and chooses among files that describe the
+// same program.
 package configparse
 
 import (

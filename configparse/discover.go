@@ -91,7 +91,8 @@ func (l *loader) staticPodDirs() []string {
 }
 
 func (l *loader) discoverManifest(name string) outcome {
-	expected := ofInterest.MatchString(path.Base(name)) && slices.Contains(manifestExtensions, path.Ext(name))
+	isNamedLikeManifest := slices.Contains(manifestExtensions, path.Ext(name))
+	expected := isNamedLikeManifest && ofInterest.MatchString(path.Base(name))
 	doc, err := l.files.read(name)
 	switch {
 	case err != nil && expected:
@@ -234,8 +235,8 @@ func (l *loader) reportUnreadable(name string, err error) {
 	for name != "/" && l.isInClosedDir(name) {
 		name = path.Dir(name)
 	}
-	isReported := slices.ContainsFunc(l.notes.Findings, func(f diag.Finding) bool { return f.Subject == name })
-	if !isReported {
+	isAboutName := func(f diag.Finding) bool { return f.Subject == name }
+	if !slices.ContainsFunc(l.notes.Findings, isAboutName) {
 		l.notes.Report(finding.Unreadable(name, err))
 	}
 }

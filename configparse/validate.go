@@ -60,7 +60,13 @@ func (v *validation) add(findings ...diag.Finding) {
 
 // flagError returns an error about the first of the named flags, with the place of each.
 func (v *validation) flagError(code diag.Code, summary, fix string, names ...string) diag.Finding {
-	f := diag.Finding{Code: code, Severity: diag.Error, Subject: "--" + names[0], Summary: summary, Fix: fix}
+	f := diag.Finding{
+		Code:     code,
+		Severity: diag.Error,
+		Subject:  "--" + names[0],
+		Summary:  summary,
+		Fix:      fix,
+	}
 	for _, flag := range names {
 		s := v.Get(flag)
 		at := s.At("")

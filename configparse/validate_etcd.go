@@ -121,7 +121,8 @@ func (v *validation) checkElectionTimeout() {
 	tooLong := election > maxElectionMilliseconds
 	if heartbeat == 0 || tooShort || tooLong {
 		v.refuse(
-			fmt.Sprintf("etcd exits on --election-timeout=%d with --heartbeat-interval=%d", election, heartbeat),
+			fmt.Sprintf("etcd exits on --election-timeout=%d with --heartbeat-interval=%d",
+				election, heartbeat),
 			"Set a heartbeat above 0, and an election timeout of at least five heartbeats and at most 50000.",
 			"election-timeout", "heartbeat-interval")
 	}

@@ -19,7 +19,12 @@ var (
 	clientListenFlags = []string{"listen-client-urls", "listen-client-http-urls", "listen-metrics-urls"}
 	peerListenFlags   = []string{"listen-peer-urls"}
 
-	listenFlags    = []string{"listen-client-urls", "listen-client-http-urls", "listen-peer-urls", "listen-metrics-urls"}
+	listenFlags = []string{
+		"listen-client-urls",
+		"listen-client-http-urls",
+		"listen-peer-urls",
+		"listen-metrics-urls",
+	}
 	advertiseFlags = []string{"advertise-client-urls", "initial-advertise-peer-urls"}
 )
 
@@ -148,7 +153,8 @@ func (v *validation) checkSharedPorts() {
 			v.refuse(
 				fmt.Sprintf("etcd cannot bind both %s of --%s and %s of --%s",
 					first.HostPort(), first.flag, second.HostPort(), second.flag),
-				"Give each listener a port of its own, or delete the address that the wildcard already covers.",
+				"Give each listener a port of its own, "+
+					"or delete the address that the wildcard already covers.",
 				slices.Compact([]string{second.flag, first.flag})...)
 			return
 		}
@@ -178,7 +184,8 @@ func (v *validation) hasSecureURL(flag string) bool {
 func (v *validation) missingCertificate(flag, cert, key string) diag.Finding {
 	s := v.Get(flag)
 	f := v.flagError(diag.ConfigInvalid,
-		fmt.Sprintf("etcd exits because --%s has an https URL, and --%s and --%s are not set", flag, cert, key),
+		fmt.Sprintf("etcd exits because --%s has an https URL, and --%s and --%s are not set",
+			flag, cert, key),
 		fmt.Sprintf("Set --%s and --%s%s.", cert, key, words.In(s.File)),
 		flag, cert)
 	// Only an environment file that was read without its unit has no directory and no line.

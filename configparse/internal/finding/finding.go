@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
@@ -41,8 +42,21 @@ func Warning(code diag.Code, at diag.Source, summary, fix string) diag.Finding {
 // Ignored returns a warning that the named flags have no effect.
 func Ignored(flags []string, at diag.Source, summary, fix string) diag.Finding {
 	f := Warning(diag.ConfigIgnored, at, summary, fix)
-	f.Flags = flags
+	f.Flags = FlagNames(flags)
 	return f
+}
+
+// FlagNames returns bare names for [diag.Finding.Flags]. A name that the program
+// does not know is as the user spelled it, and may run on into a secret value.
+func FlagNames(spelled []string) []string {
+	var names []string
+	for _, name := range spelled {
+		if end := strings.IndexAny(name, " \t\n="); end >= 0 {
+			name = name[:end]
+		}
+		names = append(names, strings.TrimLeft(name, "-"))
+	}
+	return names
 }
 
 // Unreadable returns the error for a file that cannot be read. The place that
@@ -89,19 +103,17 @@ func (n *Notes) Report(findings ...diag.Finding) {
 
 // Skipf says why something could not be checked.
 func (n *Notes) Skipf(check, format string, args ...any) {
-	n.skip(diag.Skip{Check: check, Reason: fmt.Sprintf(format, args...)})
+	skip := diag.Skip{Check: check, Reason: fmt.Sprintf(format, args...)}
+	n.Add(Notes{Skips: []diag.Skip{skip}})
 }
 
-// Add appends other notes.
+// Add appends other notes, leaving out the skips that it already has.
 func (n *Notes) Add(other Notes) {
 	n.Report(other.Findings...)
+	earlier := n.Skips
 	for _, skip := range other.Skips {
-		n.skip(skip)
-	}
-}
-
-func (n *Notes) skip(skip diag.Skip) {
-	if !slices.Contains(n.Skips, skip) {
-		n.Skips = append(n.Skips, skip)
+		if !slices.Contains(earlier, skip) {
+			n.Skips = append(n.Skips, skip)
+		}
 	}
 }

@@ -40,6 +40,13 @@ func TestUnreadableHasAFixForEachCause(t *testing.T) {
 	}
 }
 
+func TestIgnoredNamesNoValue(t *testing.T) {
+	spelled := []string{"name", "discovery-password hidden", "--discovery-token=hidden"}
+	f := finding.Ignored(spelled, diag.Source{File: "f", Line: 2}, "summary", "fix")
+	assert.Equal(t, "config-ignored f:2", readertest.Place(&f))
+	assert.Equal(t, []string{"name", "discovery-password", "discovery-token"}, f.Flags)
+}
+
 func TestLostBackslash(t *testing.T) {
 	tests := []struct {
 		name    string

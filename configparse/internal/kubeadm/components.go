@@ -114,7 +114,8 @@ func (c *Component) useExternalEtcd(external yamlnode.Node, certificatesDir stri
 	for _, file := range []yamlnode.Node{ca, cert, key} {
 		dir := path.Dir(file.Text())
 		// kubeadm's test is this same plain prefix, so pki-etcd counts as inside pki.
-		isMounted := strings.HasPrefix(dir, certificatesDir) || strings.HasPrefix(dir, systemCertificatesDir)
+		isMounted := strings.HasPrefix(dir, certificatesDir) ||
+			strings.HasPrefix(dir, systemCertificatesDir)
 		if path.IsAbs(dir) && !isMounted {
 			c.Container.Mount(dir, dir)
 		}
@@ -152,8 +153,9 @@ type localNode struct {
 }
 
 func newLocalNode(init yamlnode.Node, certificatesDir string) localNode {
+	name := init.Get("nodeRegistration", "name").Text()
 	node := localNode{
-		name:            cmp.Or(init.Get("nodeRegistration", "name").Text(), text.RuntimeMark+"<node name>"),
+		name:            cmp.Or(name, text.RuntimeMark+"<node name>"),
 		ip:              init.Get("localAPIEndpoint", "advertiseAddress").Text(),
 		loopback:        "127.0.0.1",
 		certificatesDir: certificatesDir,

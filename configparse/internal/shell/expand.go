@@ -91,7 +91,8 @@ func (sh *interpreter) expandParts(fields *fieldList, parts []syntax.WordPart, q
 	}
 }
 
-func (sh *interpreter) expandParameter(fields *fieldList, p *syntax.ParamExp, q quoting) (withinBudget bool) {
+// expandParameter reports whether the expansion stayed within the budget.
+func (sh *interpreter) expandParameter(fields *fieldList, p *syntax.ParamExp, q quoting) bool {
 	for i, value := range sh.parameter(p) {
 		sh.result.Expanded += len(value.Text) + 1
 		if sh.result.Expanded > sh.Budget {
