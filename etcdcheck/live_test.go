@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,7 +43,7 @@ func (s *scenario) dial(urls ...string) {
 	s.cfg = s.first.Config("--etcd-servers=" + strings.Join(urls, ","))
 }
 
-func (s *scenario) must(err error) { require.NoError(l, err) }
+func (s *scenario) must(err error) { require.NoError(s, err) }
 
 func ok[T any](s *scenario) func(T, error) T {
 	return func(value T, err error) T {
@@ -80,7 +79,7 @@ func (s *scenario) auth(permission clientv3.PermissionType, start, end string) {
 }
 
 func (s *scenario) number(m *etcdtest.Member) uint64 {
-	return ok[uint64](s)(strconv.ParseUint(string(m.ID), 16, 64))
+	return ok[uint64](s)(m.ID.Uint64())
 }
 
 func (s *scenario) httpServer(pages map[string]string) string {
@@ -435,7 +434,7 @@ func TestLiveFaults(t *testing.T) {
 			},
 			verdict: unusable,
 			want:    diag.TLSKeyUsage,
-			at:      "--peer-cert-file",
+			at:      "--cert-file",
 		},
 		{
 			name:    "one of three down",

@@ -224,13 +224,13 @@ func TestIncidents(t *testing.T) {
 		{
 			files:    "hard-way/etcd.service hard-way/start-apiserver.sh hard-way/journal.txt",
 			first:    diag.ConfigFlagUnsupported,
-			at:       "X",
+			at:       "etcd.service:21",
 			mentions: []string{"config-relative-path", "cluster-slow", "cluster-fragile"},
 		},
 		{
 			files:    "five-masters/member-list.txt five-masters/cluster-health.txt",
 			first:    diag.MemberIDMismatch,
-			at:       "X",
+			at:       "member-list.txt:6",
 			mentions: []string{"d57b28c1f4a6e903", "e0413bd6a87c95f2", "member-no-client-url"},
 		},
 		{
@@ -242,7 +242,7 @@ func TestIncidents(t *testing.T) {
 		{
 			files:    "events-cluster/restart.log",
 			first:    diag.MemberStaleData,
-			at:       "X",
+			at:       "restart.log:4",
 			mentions: []string{"71***e0", "3c***f6"},
 		},
 		{

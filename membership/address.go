@@ -51,7 +51,7 @@ func (s *survey) memberAt(url string, members []Member) *Member {
 	}
 	asked := address.Of(url)
 	// A host such as localhost is another machine on each node.
-	hostIsUnique := !asked.Everywhere()
+	hostIsUnique := !asked.SameOnEveryHost()
 
 	var byClientURL, byHost []*Member
 	for i := range members {

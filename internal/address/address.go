@@ -148,8 +148,8 @@ func (a Address) Loopback() bool {
 	return a.Socket() || a.Host == "localhost" || a.ip().IsLoopback() || a.Wildcard()
 }
 
-// Everywhere reports whether every machine has this very host for itself.
-func (a Address) Everywhere() bool {
+// SameOnEveryHost reports whether the address means "this machine" wherever it is dialled.
+func (a Address) SameOnEveryHost() bool {
 	return a.Socket() || a.Wildcard() || a.Host == "localhost" || a.Host == "127.0.0.1" || a.Host == "::1"
 }
 
@@ -218,6 +218,3 @@ func OfMember(clientURLs, peerURLs []string) string {
 	}
 	return ""
 }
-
-// SameOnEveryHost reports whether the address means "this machine" wherever it is dialled.
-func (a Address) SameOnEveryHost() bool { return a.Everywhere() }
