@@ -1,6 +1,7 @@
 package etcdcheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func endpointsFor(api *configparse.Program, resource string) ([]string, error) {
 		}
 	}
 	if main == nil {
-		return nil, errors.Join(errors.New("the API server's endpoints are not known"), unusableSetting(api, "etcd-servers"))
+		return nil, cmp.Or(unusableSetting(api, "etcd-servers"), errors.New("the API server has no endpoints"))
 	}
 	return main, nil
 }

@@ -59,7 +59,7 @@ func (in *Input) read(root, name string) (*configparse.File, error) {
 	tree, nameInTree := nodefs.FS{Root: root, Detached: root == ""}.Named(name)
 	file, err := tree.Open(nameInTree)
 	if err != nil {
-		return config, nil //nolint:nilerr // configparse makes a finding of it
+		return config, nil // configparse makes a finding of it
 	}
 	defer file.Close()
 	if taken, err := in.take(nameInTree, bufio.NewReaderSize(file, sniffSize)); taken {

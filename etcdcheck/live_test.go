@@ -655,7 +655,8 @@ func TestLiveFaults(t *testing.T) {
 			cluster: one,
 			change: func(s *scenario) {
 				log := strings.NewReader("etcdserver: mvcc: database space exceeded")
-				s.opts.Transcripts = append(s.opts.Transcripts, ok[*transcript.Transcript](s)(transcript.Read("log", log)))
+				read := ok[*transcript.Transcript](s)(transcript.Read("log", log))
+				s.opts.Transcripts = append(s.opts.Transcripts, read)
 			},
 			verdict: usable,
 		},

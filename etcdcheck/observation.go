@@ -59,7 +59,8 @@ func (o *Observation) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &stored)
 	switch {
 	case stored.Format > observationFormat:
-		return fmt.Errorf("the observation has format %d, and this release reads up to %d", stored.Format, observationFormat)
+		return fmt.Errorf("the observation has format %d, and this release reads up to %d",
+			stored.Format, observationFormat)
 	case err != nil:
 		return err
 	case stored.Format < 1 || stored.Config == nil:

@@ -85,7 +85,8 @@ func (o *Observation) Certificates() ([]Certificate, []diag.Skip) {
 	var skips []diag.Skip
 	for _, file := range certificateFiles(o.gathered) {
 		if len(file.Certificates) == 0 {
-			skip := diag.Skip{Check: "certificates in " + file.Path, Reason: cmp.Or(file.Reason, "the file is not at hand")}
+			reason := cmp.Or(file.Reason, "the file is not at hand")
+			skip := diag.Skip{Check: "certificates in " + file.Path, Reason: reason}
 			if !slices.Contains(skips, skip) {
 				skips = append(skips, skip)
 			}

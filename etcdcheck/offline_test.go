@@ -99,8 +99,9 @@ func TestOffline(t *testing.T) {
 			verdict: unknown,
 		},
 		{
-			name:    "plaintext off the host",
-			files:   files{kubeadmFile: "kind: ClusterConfiguration\netcd: {external: {endpoints: [http://192.0.2.1:2379]}}"},
+			name: "plaintext off the host",
+			files: files{kubeadmFile: "kind: ClusterConfiguration\n" +
+				"etcd: {external: {endpoints: [http://192.0.2.1:2379]}}"},
 			verdict: unknown,
 			want:    codes{diag.TLSInsecure},
 			at:      kubeadmFile + ":2",

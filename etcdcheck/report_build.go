@@ -94,8 +94,9 @@ func effective(p *configparse.Program, alwaysShown []string) map[string]configpa
 	settings := map[string]configparse.Setting{}
 	maps.Copy(settings, sanitize.Program(p).Settings)
 	for _, flag := range alwaysShown {
-		if _, set := settings[flag]; !set && p.Get(flag).Known() {
-			settings[flag] = configparse.Setting{Value: redact.Line(p.Get(flag).Value), Origin: configparse.OriginDefault}
+		fallback := p.Get(flag)
+		if _, set := settings[flag]; !set && fallback.Known() {
+			settings[flag] = configparse.Setting{Value: redact.Line(fallback.Value), Origin: configparse.OriginDefault}
 		}
 	}
 	return settings

@@ -70,7 +70,13 @@ func TestACheckChangesNothing(t *testing.T) {
 				require.NoError(t, err)
 				alarms, err := client.AlarmList(t.Context())
 				require.NoError(t, err)
-				return state{key.Header.Revision, fmt.Sprint(members.Members), fmt.Sprint(leases.Leases), fmt.Sprint(len(alarms.Alarms)), digest(t, stopped.DataDir)}
+				return state{
+					Revision: key.Header.Revision,
+					Members:  fmt.Sprint(members.Members),
+					Leases:   fmt.Sprint(leases.Leases),
+					Alarms:   fmt.Sprint(len(alarms.Alarms)),
+					Files:    digest(t, stopped.DataDir),
+				}
 			}
 			before := look()
 			require.NotEmpty(t, run(t, stopped.Config(), patient).Endpoints)
@@ -178,7 +184,8 @@ func TestSickServersAreNeverUsable(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, list := range endpoints {
-		report := run(t, apiServer("--etcd-servers="+strings.Join(list, ",")), etcdcheck.Options{Timeout: 400 * time.Millisecond})
+		cfg := apiServer("--etcd-servers=" + strings.Join(list, ","))
+		report := run(t, cfg, etcdcheck.Options{Timeout: 400 * time.Millisecond})
 		assert.NotEqual(t, etcdcheck.Usable, report.Verdict, report)
 		require.Error(t, report.Err(), report)
 		for _, e := range report.Endpoints {
@@ -193,7 +200,8 @@ func TestWhatAServerWithholdsIsSkipped(t *testing.T) {
 	t.Parallel()
 	many := func(n int) (members []*pb.Member) {
 		for i := range n {
-			members = append(members, &pb.Member{ID: uint64(i + 1), Name: "m", PeerURLs: []string{"http://127.0.0.1:1"}})
+			member := &pb.Member{ID: uint64(i + 1), Name: "m", PeerURLs: []string{"http://127.0.0.1:1"}}
+			members = append(members, member)
 		}
 		return members
 	}
@@ -216,7 +224,8 @@ func TestWhatAServerWithholdsIsSkipped(t *testing.T) {
 func TestMembersWhoseDataDiffer(t *testing.T) {
 	t.Parallel()
 	urls := (&sick{id: 1, revision: 9}).start(t) + "," + (&sick{id: 2, revision: 5}).start(t)
-	assert.Equal(t, etcdcheck.Unusable, checktest.Finds(t, apiServer("--etcd-servers="+urls), patient, diag.ClusterCorrupt).Verdict)
+	report := findsOnly(t, apiServer("--etcd-servers="+urls), patient, diag.ClusterCorrupt)
+	assert.Equal(t, etcdcheck.Unusable, report.Verdict)
 }
 
 // cutConn breaks after some number of reads, as when a member is killed.
@@ -284,7 +293,9 @@ func TestAnElectionIsNoFault(t *testing.T) {
 // Not parallel, so that the goroutines and descriptors are this test's own.
 func TestAThousandRunsLeaveNothingBehind(t *testing.T) {
 	c := etcdtest.New(t, etcdtest.Options{TLS: true})
-	quiet := "--etcd-servers=https://" + serve(t, anyPort, func(_ context.Context, conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	quiet := "--etcd-servers=https://" + serve(t, anyPort, func(_ context.Context, conn net.Conn) {
+		_, _ = io.Copy(io.Discard, conn)
+	})
 	member := c.Members[0]
 	// A small metrics page keeps the embedded server from being most of the work.
 	healthy := member.Config()
@@ -322,7 +333,9 @@ func TestAThousandRunsLeaveNothingBehind(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	assert.EventuallyWithT(t, func(collect *assert.CollectT) { assert.LessOrEqual(collect, descriptors(), open) }, 30*time.Second, 20*time.Millisecond)
+	assert.EventuallyWithT(t, func(collect *assert.CollectT) {
+		assert.LessOrEqual(collect, descriptors(), open)
+	}, 30*time.Second, 20*time.Millisecond)
 	goleak.VerifyNone(t, known)
 }
 
@@ -330,19 +343,29 @@ func TestNoSecretOrControlCharacterGetsOut(t *testing.T) {
 	t.Parallel()
 	ca := checktest.NewCA(t, "ca")
 	node := installed(t, ca, "1").replace(t, kubeadmFile, "https://192.0.2.1", "https://admin:hunter2@192.0.2.9")
-	node = node.replace(t, envFile, "ETCD_NAME=m1", "ETCD_NAME=\x1b[2Jm1\nETCD_DISCOVERY_PASSWORD=hunter2\nETCD_DISCOVERY_USER=root:hunter2\nETCD_AUTH_TOKEN=jwt,key=hunter2\nETCD_ROOT_PASSWORD=hunter2\nETCDCTL_USER=root:hunter2")
+	node = node.replace(t, envFile, "ETCD_NAME=m1", "ETCD_NAME=\x1b[2Jm1"+`
+ETCD_DISCOVERY_PASSWORD=hunter2
+ETCD_DISCOVERY_USER=root:hunter2
+ETCD_AUTH_TOKEN=jwt,key=hunter2
+ETCD_ROOT_PASSWORD=hunter2
+ETCDCTL_USER=root:hunter2`)
 	node[unitFile] += "  --discovery-token=hunter2\n"
-	node[kubeadmFile] += "apiServer:\n  extraArgs: [{name: oidc-secret, value: hunter2}]\n  extraEnvs: [{name: HTTPS_PROXY, value: 'http://u:hunter2@proxy.test:3128'}, {name: OS_PASSWORD, value: hunter2}]\n"
+	node[kubeadmFile] += `apiServer:
+  extraArgs: [{name: oidc-secret, value: hunter2}]
+  extraEnvs: [{name: HTTPS_PROXY, value: 'http://u:hunter2@proxy.test:3128'}, {name: OS_PASSWORD, value: hunter2}]
+`
 	node["/etc/kubernetes/cloud_config"] = "[Global]\nauth-url=https://u:hunter2@k.test\npassword=hunter2\n"
 	node["/etc/kubernetes/cloud.conf"] = "[Global]\nauth-url=https://k.test\npassword=\"hunter2\n"
 	node["/pki/ca.pem"] += string(ca.Key)
-	log, err := transcript.Read("log", strings.NewReader("etcdmain: \x1b]0;x\a\u009b\u202e cannot fetch cluster info from peer urls https://u:hunter2@a:2380 token=hunter2\n"+
+	log, err := transcript.Read("log", strings.NewReader("etcdmain: \x1b]0;x\a\u009b\u202e "+
+		"cannot fetch cluster info from peer urls https://u:hunter2@a:2380 token=hunter2\n"+
 		"flags: recognized and used environment variable ETCD_INITIAL_CLUSTER_TOKEN=hunter2"))
 	require.NoError(t, err)
 	root := node.tree(t)
+	hostile := &pb.Member{ID: 1, Name: "\x1b[31m\r\nrm -rf", PeerURLs: []string{"http://u:hunter2@127.0.0.1:1"}}
 	observations := []*etcdcheck.Observation{
 		gather(t, discover(t, root), etcdcheck.Options{Offline: true, Transcripts: []*transcript.Transcript{log}}),
-		gather(t, apiServer("--etcd-servers="+(&sick{members: []*pb.Member{{ID: 1, Name: "\x1b[31m\r\nrm -rf", PeerURLs: []string{"http://u:hunter2@127.0.0.1:1"}}}}).start(t)), patient),
+		gather(t, apiServer("--etcd-servers="+(&sick{members: []*pb.Member{hostile}}).start(t)), patient),
 	}
 	for _, observation := range observations {
 		var out strings.Builder
@@ -353,7 +376,8 @@ func TestNoSecretOrControlCharacterGetsOut(t *testing.T) {
 		require.NoError(t, report.WriteDiff(&out, root))
 		require.NoError(t, json.NewEncoder(&out).Encode(observation))
 		fmt.Fprint(&out, report.Err())
-		for _, forbidden := range []string{"hunter2", strings.Split(string(ca.Key), "\n")[2], "\x1b", "\a", "\r", "\u009b", "\u202e", "\nrm -rf"} {
+		keyLine := strings.Split(string(ca.Key), "\n")[2]
+		for _, forbidden := range []string{"hunter2", keyLine, "\x1b", "\a", "\r", "\u009b", "\u202e", "\nrm -rf"} {
 			if at := strings.Index(out.String(), forbidden); at >= 0 {
 				t.Errorf("%q is in ...%q", forbidden, out.String()[max(0, at-100):at])
 			}

@@ -25,10 +25,13 @@ func TestOddFilesDoNotHang(t *testing.T) {
 		"directory":    func(path string) error { return os.Mkdir(path, 0o700) },
 		"symlink loop": func(path string) error { return os.Symlink(filepath.Base(path), path) },
 	}
-	good := installed(t, checktest.NewCA(t, "ca"), "1").with(files{"/var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal": ""})
+	const wal = "/var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal"
+	good := installed(t, checktest.NewCA(t, "ca"), "1").with(files{wal: ""})
 	for path, want := range map[string]diag.Code{
-		envFile: diag.ConfigUnreadable, kubeadmFile: diag.ConfigUnreadable, "/pki/client.pem": diag.TLSFileUnreadable,
-		"/var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal": diag.MemberDataLost,
+		envFile:           diag.ConfigUnreadable,
+		kubeadmFile:       diag.ConfigUnreadable,
+		"/pki/client.pem": diag.TLSFileUnreadable,
+		wal:               diag.MemberDataLost,
 	} {
 		for name, create := range odd {
 			t.Run(name+" at "+path, func(t *testing.T) {
@@ -39,7 +42,8 @@ func TestOddFilesDoNotHang(t *testing.T) {
 			})
 		}
 	}
-	checktest.Finds(t, apiServer("--etcd-servers=https://a:1", "--etcd-cafile=/dev/zero"), offline, diag.TLSFileUnreadable)
+	endless := apiServer("--etcd-servers=https://a:1", "--etcd-cafile=/dev/zero")
+	checktest.Finds(t, endless, offline, diag.TLSFileUnreadable)
 }
 
 func TestEtcdsUserCannotUseItsFiles(t *testing.T) {

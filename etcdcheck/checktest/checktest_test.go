@@ -38,8 +38,9 @@ func TestAssertions(t *testing.T) {
 	client := ca.Issue(t, checktest.Spec{})
 	render := func(key []byte) map[string]string {
 		return map[string]string{
-			"/start.sh": "kube-apiserver --etcd-servers=https://192.0.2.1:2379 --etcd-cafile=/absent --etcd-certfile=/crt --etcd-keyfile=/key",
-			"/crt":      string(client.Cert), "/key": string(key),
+			"/start.sh": "kube-apiserver --etcd-servers=https://192.0.2.1:2379 " +
+				"--etcd-cafile=/absent --etcd-certfile=/crt --etcd-keyfile=/key",
+			"/crt": string(client.Cert), "/key": string(key),
 		}
 	}
 	good, bad, opts := checktest.Rendered(render(client.Key)), checktest.Rendered(render(ca.Key)), etcdcheck.Options{}
@@ -51,11 +52,14 @@ func TestAssertions(t *testing.T) {
 		{"usable", func(tb testing.TB) { checktest.Usable(tb, good, opts) }, ""},
 		{"not usable", func(tb testing.TB) { checktest.Usable(tb, bad, opts) }, "fix: Set --etcd-keyfile"},
 		{"a template that rendered empty", func(tb testing.TB) {
-			checktest.Usable(tb, checktest.Rendered(map[string]string{"/etcd.env": "ETCD_NAME=a", "/kubeadm.yaml": ""}), opts)
+			files := map[string]string{"/etcd.env": "ETCD_NAME=a", "/kubeadm.yaml": ""}
+			checktest.Usable(tb, checktest.Rendered(files), opts)
 		}, "it is empty"},
 		{"exactly these", func(tb testing.TB) { checktest.Finds(tb, bad, opts, diag.TLSKeyMismatch) }, ""},
 		{"a surplus finding", func(tb testing.TB) { checktest.Finds(tb, bad, opts) }, "got [tls-key-mismatch]"},
-		{"a missing finding", func(tb testing.TB) { checktest.Finds(tb, good, opts, diag.TLSExpired) }, "want the findings [tls-expired]"},
+		{"a missing finding", func(tb testing.TB) {
+			checktest.Finds(tb, good, opts, diag.TLSExpired)
+		}, "want the findings [tls-expired]"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

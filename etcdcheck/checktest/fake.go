@@ -85,7 +85,8 @@ func (c *FakeCluster) Endpoints() []string {
 
 // Config returns a node whose API server dials all members, and that runs none itself.
 func (c *FakeCluster) Config() *configparse.Config {
-	return &configparse.Config{APIServer: configparse.NewAPIServer("--etcd-servers=" + strings.Join(c.Endpoints(), ","))}
+	servers := "--etcd-servers=" + strings.Join(c.Endpoints(), ",")
+	return &configparse.Config{APIServer: configparse.NewAPIServer(servers)}
 }
 
 // Options returns options that send a check to this cluster, and make WaitReady poll without delay.

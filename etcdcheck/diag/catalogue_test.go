@@ -42,7 +42,8 @@ func TestEveryCodeIsInTheCatalogueAndInSomeTest(t *testing.T) {
 	}))
 
 	var declared, listed []diag.Code
-	for _, match := range regexp.MustCompile(`(\w+) +Code = "(.+)"`).FindAllStringSubmatch(read(t, "catalogue.go"), -1) {
+	declaration := regexp.MustCompile(`(\w+) +Code = "(.+)"`)
+	for _, match := range declaration.FindAllStringSubmatch(read(t, "catalogue.go"), -1) {
 		constant, code := match[1], match[2]
 		declared = append(declared, diag.Code(code))
 		expectation := regexp.MustCompile(`diag\.` + constant + `\b|"(error|warning) ` + code + ` `)

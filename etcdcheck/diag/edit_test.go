@@ -20,8 +20,14 @@ func TestApply(t *testing.T) {
 		{"a list item", "l:\n  - \"a\"\n  - b\n", "l:\n  - b\n", []diag.Edit{edit(2, "a", "")}},
 		{"a flag within a command", "c \\\n --a \\\n --b\n", "c \\\n --b\n", []diag.Edit{edit(2, "--a", "")}},
 		{"the last flag of a command", "c \\\n --a\nnext\n", "c \\\n\nnext\n", []diag.Edit{edit(2, "--a", "")}},
-		{"two items of one list changed", "s=a,b\n", "s=x,y\n", []diag.Edit{edit(1, "s=a,b", "s=x,b"), edit(1, "s=a,b", "s=a,y")}},
-		{"two items of one list removed", "s=a,b,c\n", "s=a\n", []diag.Edit{edit(1, "s=a,b,c", "s=a,c"), edit(1, "s=a,b,c", "s=a,b")}},
+		{"two items of one list changed", "s=a,b\n", "s=x,y\n", []diag.Edit{
+			edit(1, "s=a,b", "s=x,b"),
+			edit(1, "s=a,b", "s=a,y"),
+		}},
+		{"two items of one list removed", "s=a,b,c\n", "s=a\n", []diag.Edit{
+			edit(1, "s=a,b,c", "s=a,c"),
+			edit(1, "s=a,b,c", "s=a,b"),
+		}},
 		{"one edit twice", "a\n", "a,b\n", []diag.Edit{edit(1, "a", "a,b"), edit(1, "a", "a,b")}},
 	}
 	for _, tt := range tests {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -52,13 +53,20 @@ func askEndpoint(ctx context.Context, c *client, target Target, result *Result) 
 	} else {
 		stopOptional()
 	}
-	page, metricsErr := pendingMetrics.Wait()
-	if answered && target.Metrics {
-		result.recordMetrics(page, metricsErr)
-	}
+	awaitMetrics := sync.OnceFunc(func() {
+		page, err := pendingMetrics.Wait()
+		if answered && target.Metrics {
+			result.recordMetrics(page, err)
+		}
+	})
 	if err == nil && target.Write {
+		// Before 3.5, only the metrics tell whether the database has room.
+		if mayRaiseNoSpace(result.View) {
+			awaitMetrics()
+		}
 		err = e.write(ctx)
 	}
+	awaitMetrics()
 
 	result.recordHandshake(c.conn)
 	statusHasAlarms := statusErr == nil && !release.Parse(status.Version).Before(3, 4, 0)

@@ -160,7 +160,8 @@ func wantedLines(body io.Reader) (io.Reader, error) {
 	lines := bufio.NewScanner(body)
 	for lines.Scan() && kept.Len() < maxWantedSize {
 		name := bytes.TrimPrefix(lines.Bytes(), []byte("# TYPE "))
-		if slices.ContainsFunc(wantedSeries, func(wanted string) bool { return bytes.HasPrefix(name, []byte(wanted)) }) {
+		isOf := func(series string) bool { return bytes.HasPrefix(name, []byte(series)) }
+		if slices.ContainsFunc(wantedSeries, isOf) {
 			kept.Write(lines.Bytes())
 			kept.WriteByte('\n')
 		}

@@ -82,7 +82,8 @@ func TestAWriteIsSentOnlyWhereItCannotRaiseNoSpace(t *testing.T) {
 func BenchmarkMetrics(b *testing.B) {
 	page := fsyncHistogram(990, 1000) + "# TYPE grpc_server_handled_total counter\n"
 	for i := range 1500 {
-		page += fmt.Sprintf("grpc_server_handled_total{grpc_code=\"OK\",grpc_method=\"M%d\",grpc_type=\"unary\"} 0\n", i)
+		page += fmt.Sprintf("grpc_server_handled_total"+
+			"{grpc_code=\"OK\",grpc_method=\"M%d\",grpc_type=\"unary\"} 0\n", i)
 	}
 	b.Run("wanted lines", func(b *testing.B) {
 		for b.Loop() {

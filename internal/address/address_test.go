@@ -8,10 +8,20 @@ import (
 )
 
 var examples = map[string]string{
-	"https://Etcd.Test:2379/path": "https://etcd.test:2379", "https://u:p@a:1": "https://a:1", "a:1": "a:1",
-	"https://[2001:DB8:0::1]:1": "https://[2001:db8::1]:1", "https://[127.0.0.1]:1": "https://127.0.0.1:1", "unixs:///run/a.sock": "unixs:///run/a.sock",
-	"https://a": "no port", "https://2001:db8::1:2379": "brackets", "tcp://a:1": "scheme", "https://a :1": "white space", "a:99999": "not a port", "": "empty",
-	"https://a:1;b:1": "semicolons", "'a:1'": "quotes",
+	"https://Etcd.Test:2379/path": "https://etcd.test:2379",
+	"https://u:p@a:1":             "https://a:1",
+	"a:1":                         "a:1",
+	"https://[2001:DB8:0::1]:1":   "https://[2001:db8::1]:1",
+	"https://[127.0.0.1]:1":       "https://127.0.0.1:1",
+	"unixs:///run/a.sock":         "unixs:///run/a.sock",
+	"https://a":                   "no port",
+	"https://2001:db8::1:2379":    "brackets",
+	"tcp://a:1":                   "scheme",
+	"https://a :1":                "white space",
+	"a:99999":                     "not a port",
+	"":                            "empty",
+	"https://a:1;b:1":             "semicolons",
+	"'a:1'":                       "quotes",
 }
 
 func TestParse(t *testing.T) {

@@ -36,8 +36,13 @@ func Issue(issuer Pair, spec Spec) (Pair, error) {
 	}
 	notAfter := cmp.Or(spec.NotAfter, time.Now().AddDate(1, 0, 0))
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: spec.Name}, NotBefore: cmp.Or(spec.NotBefore, notAfter.AddDate(-10, 0, 0)), NotAfter: notAfter,
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: spec.Usage, IsCA: spec.CA, BasicConstraintsValid: true,
+		Subject:               pkix.Name{CommonName: spec.Name},
+		NotBefore:             cmp.Or(spec.NotBefore, notAfter.AddDate(-10, 0, 0)),
+		NotAfter:              notAfter,
+		KeyUsage:              x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:           spec.Usage,
+		IsCA:                  spec.CA,
+		BasicConstraintsValid: true,
 	}
 	if spec.CA {
 		template.KeyUsage |= x509.KeyUsageCertSign

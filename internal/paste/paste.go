@@ -4,12 +4,24 @@ package paste
 import (
 	"io"
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-var prompt = regexp.MustCompile(`^\s*(?:\([^()]*\) ?)?(?:\[[^\]]*@[^\]]*\] ?[$#]|[\w.-]+@[\w.-]+[: ][^$#%]*[$#%]|[\w.-]+:[~/]\S* ?[$#]|(?:ba)?sh-[\d.]+[$#]|[/~] [$#]|PS [^>]*>|[$%❯])(?: +|$)`)
+var promptStyles = []string{
+	`\[[^\]]*@[^\]]*\] ?[$#]`,         // [root@host dir]#
+	`[\w.-]+@[\w.-]+[: ][^$#%]*[$#%]`, // user@host:dir$
+	`[\w.-]+:[~/]\S* ?[$#]`,           // host:~ #
+	`(?:ba)?sh-[\d.]+[$#]`,            // bash-5.2$
+	`[/~] [$#]`,                       // BusyBox
+	`PS [^>]*>`,                       // PowerShell
+	`[$%❯]`,
+}
+
+// A prompt may follow the name of a virtual environment, in brackets.
+var prompt = regexp.MustCompile(`^\s*(?:\([^()]*\) ?)?(?:` + strings.Join(promptStyles, "|") + `)(?: +|$)`)
 
 // Decode returns r's text as UTF-8, going by its byte order mark.
 func Decode(r io.Reader) io.Reader {

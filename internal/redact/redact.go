@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,31 +20,35 @@ const Mark = "REDACTED"
 var (
 	userinfo   = regexp.MustCompile(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
 	bareUser   = regexp.MustCompile(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
-	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?|bearer\s+)[^\s"'&,\\]+`)
+	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?` +
+		`|bearer\s+)[^\s"'&,\\]+`)
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
 )
 
 // Secrets removes credentials in URLs, private keys, and the values of names
 // such as password and token.
 func Secrets(s string) string {
-	if strings.Contains(s, "@") {
-		s = userinfo.ReplaceAllStringFunc(s, func(match string) string {
-			// In a list, the match may start at an earlier URL that has no credentials.
-			return match[:strings.LastIndex(match, "://")] + "://" + Mark + "@"
-		})
-		s = bareUser.ReplaceAllString(s, "${1}"+Mark+"@${2}")
+	if !mayHoldSecret(s) {
+		return s
 	}
+	return withoutSecrets(s)
+}
+
+// mayHoldSecret spares most text the patterns, which BenchmarkSecrets shows to be far slower.
+func mayHoldSecret(s string) bool {
 	lower := strings.ToLower(s)
-	for _, hint := range []string{"passw", "secret", "token", "bearer"} {
-		if strings.Contains(lower, hint) {
-			s = assignment.ReplaceAllString(s, "${1}"+Mark)
-			break
-		}
-	}
-	if strings.Contains(s, "PRIVATE KEY-----") {
-		s = privateKey.ReplaceAllString(s, Mark)
-	}
-	return s
+	signs := []string{"@", "passw", "secret", "token", "bearer", "private key"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
+}
+
+func withoutSecrets(s string) string {
+	s = userinfo.ReplaceAllStringFunc(s, func(match string) string {
+		// In a list, the match may start at an earlier URL that has no credentials.
+		return match[:strings.LastIndex(match, "://")] + "://" + Mark + "@"
+	})
+	s = bareUser.ReplaceAllString(s, "${1}"+Mark+"@${2}")
+	s = assignment.ReplaceAllString(s, "${1}"+Mark)
+	return privateKey.ReplaceAllString(s, Mark)
 }
 
 // SecretName reports whether a flag of this name holds a secret. A discovery URL

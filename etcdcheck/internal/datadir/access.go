@@ -66,7 +66,8 @@ func (a Account) denies(name string, info fs.FileInfo, want fs.FileMode) string 
 	if granted&want == want {
 		return ""
 	}
-	return fmt.Sprintf("etcd runs as %s, and %s belongs to uid %s with mode %04o", a.name, name, uid, info.Mode().Perm())
+	return fmt.Sprintf("etcd runs as %s, and %s belongs to uid %s with mode %04o",
+		a.name, name, uid, info.Mode().Perm())
 }
 
 // CannotRead says why the account may not read a file, or returns nothing.

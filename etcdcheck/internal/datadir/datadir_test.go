@@ -30,7 +30,8 @@ func written(tb testing.TB, segments int) string {
 	require.NoError(tb, err)
 	tb.Cleanup(func() { assert.NoError(tb, log.Close()) })
 	for i := 1; i < segments; i++ {
-		require.NoError(tb, log.Save(raftpb.HardState{Term: 1}, []raftpb.Entry{{Index: uint64(i), Term: 1, Data: make([]byte, 9000)}}))
+		entry := raftpb.Entry{Index: uint64(i), Term: 1, Data: make([]byte, 9000)}
+		require.NoError(tb, log.Save(raftpb.HardState{Term: 1}, []raftpb.Entry{entry}))
 	}
 	return dir
 }
@@ -60,9 +61,27 @@ func TestRead(t *testing.T) {
 	}{
 		{name: "first segment", segments: 1, id: "8e9e05c52164694d"},
 		{name: "a later segment, whose checksum has a seed", segments: 3, id: "8e9e05c52164694d"},
-		{name: "no WAL", change: func(_ *testing.T, dir string) error { return os.Rename(dir+"/member/wal", dir+"/member/wal.tmp") }},
-		{name: "no backend", change: func(_ *testing.T, dir string) error { return os.Remove(dir + "/member/snap/db") }, id: "8e9e05c52164694d", damage: "db is missing"},
-		{name: "truncated", change: func(t *testing.T, dir string) error { return os.Truncate(newest(t, dir), 30) }, damage: "cut short"},
+		{
+			name: "no WAL",
+			change: func(_ *testing.T, dir string) error {
+				return os.Rename(dir+"/member/wal", dir+"/member/wal.tmp")
+			},
+		},
+		{
+			name: "no backend",
+			change: func(_ *testing.T, dir string) error {
+				return os.Remove(dir + "/member/snap/db")
+			},
+			id:     "8e9e05c52164694d",
+			damage: "db is missing",
+		},
+		{
+			name: "truncated",
+			change: func(t *testing.T, dir string) error {
+				return os.Truncate(newest(t, dir), 30)
+			},
+			damage: "cut short",
+		},
 		{name: "foreign", change: overwrite(0, "SQLite format 3"), damage: "not etcd's"},
 		{name: "one changed byte", change: overwrite(40, "\x81"), damage: "damaged"},
 	}

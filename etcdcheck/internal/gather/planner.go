@@ -171,7 +171,8 @@ func (m *localMember) client() (question, bool) {
 // listenersAndPeers returns the questions for the member's other ports, and for the peers in its initial-cluster.
 func (m *localMember) listenersAndPeers() []question {
 	var questions []question
-	for _, url := range slices.Concat(topology.PeerListeners(m.Program), topology.List(m.Program, "listen-metrics-urls")) {
+	listeners := slices.Concat(topology.PeerListeners(m.Program), topology.List(m.Program, "listen-metrics-urls"))
+	for _, url := range listeners {
 		if target, canAsk := m.peerIdentity().listenerTarget(url, m.files.Peer); canAsk {
 			q := m.newQuestion(facts.LocalListener, url, target)
 			q.identity = m.apiIdentity

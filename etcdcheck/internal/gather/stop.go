@@ -63,8 +63,9 @@ func (p *plan) lacksQuorum(cluster string) bool {
 	}
 	all := p.answersIn(cluster)
 	lists := p.memberLists(cluster, all)
-	reach := newReach(all)
-	lacks := len(lists) > 0 && !slices.ContainsFunc(all, answer.Healthy) && !slices.ContainsFunc(lists, reach.allowsQuorum)
+	proven := slices.ContainsFunc(all, answer.Healthy)
+	possible := len(lists) == 0 || slices.ContainsFunc(lists, newReach(all).allowsQuorum)
+	lacks := !proven && !possible
 	p.withoutQuorum[cluster] = lacks
 	return lacks
 }

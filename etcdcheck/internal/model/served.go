@@ -50,7 +50,9 @@ func (e *Endpoint) KnownMembers() []*Member {
 
 // ListHasAnyOf reports whether the list that the endpoint is in holds one of the URLs.
 func (e *Endpoint) ListHasAnyOf(urls []string) bool {
-	return slices.ContainsFunc(urls, func(url string) bool { return e.Node.Hosts.Among(address.Of(url), e.Cluster.URLs) })
+	return slices.ContainsFunc(urls, func(url string) bool {
+		return e.Node.Hosts.Among(address.Of(url), e.Cluster.URLs)
+	})
 }
 
 func (e *Endpoint) isUnresolved(a address.Address) bool { return len(e.Node.Hosts.IPs(a)) == 0 }

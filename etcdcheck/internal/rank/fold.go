@@ -98,7 +98,9 @@ func labelWithNode(findings []Finding, node string) {
 // see one and the same fault share a finding, unless each has a file of its own to edit.
 func mergeAcrossNodes(all, ofNode []Finding) []Finding {
 	for _, f := range ofNode {
-		i := slices.IndexFunc(all, func(other Finding) bool { return other.Code == f.Code && other.Summary == f.Summary })
+		i := slices.IndexFunc(all, func(other Finding) bool {
+			return other.Code == f.Code && other.Summary == f.Summary
+		})
 		if i < 0 || len(f.Edits) > 0 {
 			all = append(all, f)
 			continue

@@ -30,7 +30,8 @@ func nodeWith(change func(*sitetest.Site)) *model.Node {
 // finding has its code as its subject, its summary and its one line of evidence.
 func finding(severity diag.Severity, code diag.Code) diag.Finding {
 	text := string(code)
-	return diag.Finding{Code: code, Severity: severity, Subject: text, Summary: text, Evidence: []diag.Source{{Text: text}}}
+	evidence := []diag.Source{{Text: text}}
+	return diag.Finding{Code: code, Severity: severity, Subject: text, Summary: text, Evidence: evidence}
 }
 
 func fault(code diag.Code) diag.Finding   { return finding(diag.Error, code) }
@@ -99,7 +100,8 @@ func TestDiagnose(t *testing.T) {
 				{Finding: warning(diag.TLSExpiring)},
 			},
 			want: []string{
-				"error endpoint-timeout", "error site-policy", "warning tls-expiring", "error cluster-version-unsupported",
+				"error endpoint-timeout", "error site-policy",
+				"warning tls-expiring", "error cluster-version-unsupported",
 			},
 		},
 		{
@@ -214,5 +216,6 @@ func TestNodesShareAFindingUnlessEachHasAnEdit(t *testing.T) {
 	for _, f := range diagnosis.Findings {
 		got = append(got, string(f.Code)+" on "+f.Node)
 	}
-	assert.Equal(t, []string{"config-invalid on node1", "config-invalid on node2", "cluster-nospace on node1,node2"}, got)
+	want := []string{"config-invalid on node1", "config-invalid on node2", "cluster-nospace on node1,node2"}
+	assert.Equal(t, want, got)
 }

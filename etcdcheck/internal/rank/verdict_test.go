@@ -49,7 +49,8 @@ func TestVerdict(t *testing.T) {
 		{
 			name: "an override's cluster is down",
 			change: func(s *sitetest.Site) {
-				s.Replace(sitetest.APIUnit, "--etcd-cafile", "--etcd-servers-overrides=/events#https://a:1 --etcd-cafile")
+				s.Replace(sitetest.APIUnit, "--etcd-cafile",
+					"--etcd-servers-overrides=/events#https://a:1 --etcd-cafile")
 			},
 			want: rank.Unusable,
 		},
@@ -98,7 +99,8 @@ func TestVerdict(t *testing.T) {
 			name:   "offline, each endpoint has a fault",
 			change: offline,
 			found: func(n *model.Node) []rank.Finding {
-				return append(stopsMember(n), rank.Finding{Finding: fault(diag.EndpointNotServed), Endpoint: n.Endpoints[1]})
+				return append(stopsMember(n),
+					rank.Finding{Finding: fault(diag.EndpointNotServed), Endpoint: n.Endpoints[1]})
 			},
 			want: rank.Unusable,
 		},

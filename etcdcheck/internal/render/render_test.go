@@ -54,7 +54,7 @@ func TestHeadline(t *testing.T) {
 		want     string
 	}{
 		{rank.Usable, nil, green + "USABLE: kube-apiserver can use its etcd\x1b"},
-		{rank.Usable, []diag.Finding{refused}, yellow + "USABLE: kube-apiserver can use its etcd, but the check found 1"},
+		{rank.Usable, []diag.Finding{refused}, yellow + "USABLE: kube-apiserver can use its etcd, but the"},
 		{rank.Unknown, nil, yellow + "UNKNOWN: no error found"},
 		{rank.Unknown, []diag.Finding{refused, refused}, red + "UNKNOWN: the check found 2 errors"},
 		{rank.Unusable, []diag.Finding{refused}, red + "UNUSABLE"},

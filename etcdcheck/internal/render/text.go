@@ -135,7 +135,8 @@ func writeTable(out *strings.Builder, endpoints []Endpoint) {
 		if e.Read > 0 {
 			read = e.Read.Round(100 * time.Microsecond).String()
 		}
-		cells := []string{strings.TrimSpace(e.Node + " " + e.URL), e.Cluster, e.State, string(e.Member), e.Version, read}
+		endpoint := strings.TrimSpace(e.Node + " " + e.URL)
+		cells := []string{endpoint, e.Cluster, e.State, string(e.Member), e.Version, read}
 		for i, cell := range cells {
 			cells[i] = cmp.Or(redact.Line(cell), "-")
 		}

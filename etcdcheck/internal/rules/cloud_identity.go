@@ -15,7 +15,7 @@ import (
 
 var cloudIdentity = Rule{
 	Name:     "cloud-identity",
-	Doc:      "The OpenStack provider verifies its identity service. This stops the kubelet, and has no bearing on etcd.",
+	Doc:      "The OpenStack provider verifies its identity service. A fault has no bearing on the verdict.",
 	Upstream: "cloud-provider-openstack pkg/client/client.go, NewOpenStackClient",
 	Check:    checkCloudIdentity,
 }

@@ -24,7 +24,10 @@ func TestCloudIdentity(t *testing.T) {
 					n.Nearby = []tlsutil.File{n.API.CA}
 					for i, p := range n.Probes {
 						if p.Role == facts.Cloud {
-							n.Probes[i].Handshake = &tlsutil.Handshake{Chain: n.API.Cert.Certificates, Error: "x509: unknown"}
+							n.Probes[i].Handshake = &tlsutil.Handshake{
+								Chain: n.API.Cert.Certificates,
+								Error: "x509: unknown",
+							}
 						}
 					}
 				}

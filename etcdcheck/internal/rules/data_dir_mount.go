@@ -24,7 +24,8 @@ func checkDataDirMount(node *model.Node, out *Output) {
 			Code:     diag.MemberDataLost,
 			Severity: diag.Warning,
 			Subject:  m.MemberName(),
-			Summary:  fmt.Sprintf("the data dir %s is outside the container's mounts, so the data go with the container", dir),
+			Summary: fmt.Sprintf("the data dir %s is outside the container's mounts, "+
+				"so the data go with the container", dir),
 			Evidence: []diag.Source{dir.At(""), m.Source},
 			Fix:      "Save a snapshot, then mount a directory of the host there and restore the snapshot into it.",
 		}))

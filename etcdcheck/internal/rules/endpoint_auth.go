@@ -53,7 +53,8 @@ func checkEndpointAuth(node *model.Node, out *Output) {
 			if e.Failure() == probe.WriteDenied {
 				action = "writing"
 			}
-			f.Summary = fmt.Sprintf("etcd's auth denies the user %q, the CN of the API server's certificate, %s under %s",
+			f.Summary = fmt.Sprintf("etcd's auth denies the user %q, "+
+				"the CN of the API server's certificate, %s under %s",
 				user, action, api.Get("etcd-prefix"))
 		}
 		out.Add(ofEndpoint(e, f))

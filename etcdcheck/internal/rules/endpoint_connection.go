@@ -91,7 +91,8 @@ func noAnswer(e *model.Endpoint) rank.Finding {
 		Summary: e.Address.HostPort() + " accepts the connection and does not complete a request: " +
 			"etcd is frozen, stopping, or started without quorum",
 		Evidence: localListener(e),
-		Fix:      "Read that member's log. If it waits for peers, start them; if it hangs, look at its disk and restart it.",
+		Fix: "Read that member's log. If it waits for peers, start them; " +
+			"if it hangs, look at its disk and restart it.",
 	})
 }
 

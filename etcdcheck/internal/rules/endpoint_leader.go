@@ -28,7 +28,8 @@ func checkEndpointLeader(node *model.Node, out *Output) {
 		}))
 		if e.MayBeElecting() {
 			out.SkipAt(e, "leader of "+e.URL,
-				fmt.Sprintf("an election can take %s, and the check waited %s", 2*e.ElectionTimeout(), node.Facts.Waited))
+				fmt.Sprintf("an election can take %s, and the check waited %s",
+					2*e.ElectionTimeout(), node.Facts.Waited))
 		}
 	}
 }

@@ -18,7 +18,9 @@ func TestEndpointLeader(t *testing.T) {
 			name: "a member behind a load balancer that has none",
 			change: func(s *sitetest.Site) {
 				s.Dial(balancer)
-				s.Answer(balancer, func(r *probe.Result) { *r = sitetest.Failed(sitetest.Healthy(sitetest.ClientURL(2)), probe.NoLeader) })
+				s.Answer(balancer, func(r *probe.Result) {
+					*r = sitetest.Failed(sitetest.Healthy(sitetest.ClientURL(2)), probe.NoLeader)
+				})
 			},
 			want:    leading{diag.Error, diag.EndpointTimeout, "kube-apiserver.service:3"},
 			says:    "needs a leader",
@@ -28,7 +30,9 @@ func TestEndpointLeader(t *testing.T) {
 			name: "a check that was too short for an election",
 			change: func(s *sitetest.Site) {
 				s.Dial(balancer)
-				s.Answer(balancer, func(r *probe.Result) { *r = sitetest.Failed(sitetest.Healthy(sitetest.ClientURL(2)), probe.NoLeader) })
+				s.Answer(balancer, func(r *probe.Result) {
+					*r = sitetest.Failed(sitetest.Healthy(sitetest.ClientURL(2)), probe.NoLeader)
+				})
 				s.Edit = func(n *facts.Node) { n.Waited = time.Second }
 			},
 			want:    leading{diag.Error, diag.EndpointTimeout, "kube-apiserver.service:3"},

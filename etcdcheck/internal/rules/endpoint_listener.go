@@ -65,7 +65,8 @@ func noMemberThere(e *model.Endpoint) diag.Finding {
 			"the address is wrong, or its member was removed", e.Address.HostPort()),
 		Evidence: []diag.Source{evidence},
 		Fix: fmt.Sprintf("List the members' client URLs in --%s%s. "+
-			"If the address is a load balancer, start it and declare it as one.", e.Cluster.Flag, words.In(e.Setting.File)),
+			"If the address is a load balancer, start it and declare it as one.",
+			e.Cluster.Flag, words.In(e.Setting.File)),
 	}
 	if everyMemberIsDialled {
 		f.Fix, f.Edits = deleteEndpoint(e)
@@ -82,7 +83,8 @@ func listensElsewhere(e *model.Endpoint, m *model.Member) diag.Finding {
 	f := diag.Finding{
 		Code:     diag.EndpointNotServed,
 		Severity: diag.Error,
-		Summary:  fmt.Sprintf("the API server dials %s, but etcd listens on %s", e.Address.HostPort(), words.List(hostPorts)),
+		Summary: fmt.Sprintf("the API server dials %s, but etcd listens on %s",
+			e.Address.HostPort(), words.List(hostPorts)),
 		Evidence: []diag.Source{m.Get("listen-client-urls").At(listenURL)},
 	}
 	f.Fix, f.Edits = makeAgree(e, m, listenURL)

@@ -29,7 +29,8 @@ func checkEndpointScheme(node *model.Node, out *Output) {
 		serverUsesTLS, known := serverTransport(e)
 		switch {
 		case schemeDecides && e.Address.Secure() != e.UsesTLS:
-			f.Summary = fmt.Sprintf("--%s mixes schemes: the first endpoint, %s, makes the API server use %s for %s too",
+			f.Summary = fmt.Sprintf("--%s mixes schemes: the first endpoint, %s, "+
+				"makes the API server use %s for %s too",
 				e.Cluster.Flag, e.Cluster.URLs[0], transportName(e.UsesTLS), e.URL)
 			f.Fix = fmt.Sprintf("Give all endpoints the scheme that etcd listens with%s.", words.In(e.Setting.File))
 		case known && serverUsesTLS != e.UsesTLS:

@@ -49,7 +49,8 @@ func checkEtcdVersion(node *model.Node, out *Output) {
 			Severity: diag.Warning,
 			Subject:  c.Name,
 			Cluster:  c.Name,
-			Summary:  fmt.Sprintf("etcd %s is older than %s, the oldest that kubeadm accepts for %s", version, minimum, label),
+			Summary: fmt.Sprintf("etcd %s is older than %s, the oldest that kubeadm accepts for %s",
+				version, minimum, label),
 			Evidence: []diag.Source{evidence},
 			Fix:      "Save a snapshot, then upgrade etcd one minor version and one member at a time.",
 		}

@@ -61,7 +61,9 @@ func fromLog(node *model.Node, f diag.Finding) rank.Finding {
 // isDisprovedLive reports whether the server that a logged fault concerns was just seen to work.
 func isDisprovedLive(node *model.Node, f diag.Finding) bool {
 	if f.Link == diag.LinkCloud {
-		return slices.ContainsFunc(node.Clouds, func(c model.Cloud) bool { return c.Probe != nil && c.Probe.Failure == "" })
+		return slices.ContainsFunc(node.Clouds, func(c model.Cloud) bool {
+			return c.Probe != nil && c.Probe.Failure == ""
+		})
 	}
 	localMemberIsDown := slices.ContainsFunc(node.Members, func(m *model.Member) bool {
 		return m.Probe != nil && !m.Standby && !m.Probe.Identified()

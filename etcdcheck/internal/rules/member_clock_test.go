@@ -13,7 +13,9 @@ import (
 func TestMemberClock(t *testing.T) {
 	offBy := func(offset time.Duration) func(*sitetest.Site) {
 		return func(s *sitetest.Site) {
-			s.Answer(sitetest.ClientURL(2), func(r *probe.Result) { r.Clock = &probe.Clock{Offset: offset, Margin: time.Second} })
+			s.Answer(sitetest.ClientURL(2), func(r *probe.Result) {
+				r.Clock = &probe.Clock{Offset: offset, Margin: time.Second}
+			})
 		}
 	}
 	testRule(t, memberClock, []ruleTest{

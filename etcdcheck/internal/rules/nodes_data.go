@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
@@ -17,12 +16,10 @@ var nodesData = Rule{
 
 func checkNodesData(node *model.Node, out *Output) {
 	for _, m := range node.Members {
-		companions := earlierCompanions(m)
-		i := slices.IndexFunc(companions, func(other *model.Member) bool { return haveDifferentClusterIDs(m, other) })
-		if i < 0 {
+		other := firstCompanion(m, haveDifferentClusterIDs)
+		if other == nil {
 			continue
 		}
-		other := companions[i]
 		out.Add(standalone(diag.Finding{
 			Code:     diag.ClusterSplit,
 			Severity: diag.Error,

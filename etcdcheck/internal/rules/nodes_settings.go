@@ -23,8 +23,7 @@ var nodesSettings = Rule{
 // checkNodesSettings reports each difference on the later node, and only against the first that differs.
 func checkNodesSettings(node *model.Node, out *Output) {
 	for _, m := range node.Members {
-		companions := earlierCompanions(m)
-		for _, other := range companions {
+		for _, other := range earlierCompanions(m) {
 			if name := other.Get("name"); name.Known() && name.Value == m.MemberName() {
 				out.Add(conflict(m, other, "name",
 					fmt.Sprintf("%s and %s both call their member %q", other.Node.Name, node.Name, name.Value),
@@ -32,20 +31,30 @@ func checkNodesSettings(node *model.Node, out *Output) {
 			}
 		}
 
-		if i := slices.IndexFunc(companions, func(other *model.Member) bool { return foundDifferently(m, other) }); i >= 0 {
-			out.Add(conflict(m, companions[i], "initial-cluster",
-				fmt.Sprintf("%s and %s have different values of initial-cluster, so they would found different clusters",
-					companions[i].Node.Name, node.Name),
+		if other := firstCompanion(m, foundDifferently); other != nil {
+			out.Add(conflict(m, other, "initial-cluster",
+				fmt.Sprintf("%s and %s have different values of initial-cluster, "+
+					"so they would found different clusters", other.Node.Name, node.Name),
 				"Give all founding members the same initial-cluster, "+
 					"or let the later ones join with initial-cluster-state=existing."))
 		}
-		if i := slices.IndexFunc(companions, func(other *model.Member) bool { return tokensDivide(m, other) }); i >= 0 {
-			out.Add(conflict(m, companions[i], "initial-cluster-token",
-				fmt.Sprintf("%s and %s have different values of initial-cluster-token, which gives them different cluster IDs",
-					companions[i].Node.Name, node.Name),
+		if other := firstCompanion(m, tokensDivide); other != nil {
+			out.Add(conflict(m, other, "initial-cluster-token",
+				fmt.Sprintf("%s and %s have different values of initial-cluster-token, "+
+					"which gives them different cluster IDs", other.Node.Name, node.Name),
 				"Give all members the same initial-cluster-token before their first start."))
 		}
 	}
+}
+
+// firstCompanion returns the first of m's earlier companions that it disagrees with, or nil.
+func firstCompanion(m *model.Member, disagree func(a, b *model.Member) bool) *model.Member {
+	for _, other := range earlierCompanions(m) {
+		if disagree(m, other) {
+			return other
+		}
+	}
+	return nil
 }
 
 // earlierCompanions returns the members of the same cluster on the nodes before m's.

@@ -33,7 +33,8 @@ func checkOpenListener(node *model.Node, out *Output) {
 				Severity: diag.Info,
 				Subject:  m.Cluster.Name,
 				Cluster:  m.Cluster.Name,
-				Summary:  fmt.Sprintf("etcd serves %s %s, so whoever reaches it has all of the cluster's secrets", url, how),
+				Summary: fmt.Sprintf("etcd serves %s %s, so whoever reaches it has all of the cluster's secrets",
+					url, how),
 				Evidence: []diag.Source{m.Get("listen-client-urls").At(url)},
 				Fix:      "Listen on https, with cert-file, key-file and trusted-ca-file set.",
 			}))

@@ -57,7 +57,8 @@ func handshakeFaults(m *model.Member, p *facts.Probe) []diag.Finding {
 	case probe.TLS:
 		client := m.PeerDialler()
 		client.Name = "this member"
-		return explain(m.Node, diag.LinkPeer, tlsutil.Link{URL: p.URL, Client: client, Handshake: p.Handshake, From: p.From})
+		link := tlsutil.Link{URL: p.URL, Client: client, Handshake: p.Handshake, From: p.From}
+		return explain(m.Node, diag.LinkPeer, link)
 	case probe.WantsTLS, probe.WantsPlain:
 		return []diag.Finding{{
 			Code:     diag.MemberPeerURLMismatch,

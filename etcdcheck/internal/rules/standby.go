@@ -24,7 +24,8 @@ func checkStandby(node *model.Node, out *Output) {
 			Code:     diag.ConfigAddressNotLocal,
 			Severity: diag.Info,
 			Subject:  m.MemberName(),
-			Summary:  fmt.Sprintf("this node is a standby: another host has the address in %s, and runs etcd there", listen),
+			Summary: fmt.Sprintf("this node is a standby: "+
+				"another host has the address in %s, and runs etcd there", listen),
 			Evidence: []diag.Source{listen.At("")},
 			Fix:      "Run the check on the active node to see the member's data dir.",
 		}))

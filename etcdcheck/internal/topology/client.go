@@ -17,7 +17,8 @@ func UsesTLS(api *configparse.Program, endpoints []string) bool {
 		return false
 	}
 	first := address.Of(endpoints[0])
-	hasFiles := cmp.Or(api.Get("etcd-cafile").Value, api.Get("etcd-certfile").Value, api.Get("etcd-keyfile").Value) != ""
+	isSet := func(flag string) bool { return api.Get(flag).Value != "" }
+	hasFiles := isSet("etcd-cafile") || isSet("etcd-certfile") || isSet("etcd-keyfile")
 	// Without a scheme that settles it, any TLS file turns TLS on.
 	return first.Secure() || first.Scheme != "http" && hasFiles
 }

@@ -84,7 +84,7 @@ func TestOtherPeers(t *testing.T) {
 	const initial = "--initial-cluster=a=http://a:2380,b=http://b:2380"
 	tests := []struct{ name, flags, want string }{
 		{"by name", "--name=a", "http://b:2380"},
-		{"by URL, though the name is another's", "--name=a --initial-advertise-peer-urls=http://b:2380", "http://a:2380"},
+		{"by URL, whatever the name", "--name=a --initial-advertise-peer-urls=http://b:2380", "http://a:2380"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -142,7 +142,10 @@ func TestProxy(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			api := configparse.NewAPIServer()
-			api.Env = map[string]configparse.Setting{"https_proxy": {Value: "proxy.test:1"}, "NO_PROXY": {Value: tt.noProxy}}
+			api.Env = map[string]configparse.Setting{
+				"https_proxy": {Value: "proxy.test:1"},
+				"NO_PROXY":    {Value: tt.noProxy},
+			}
 			assert.Equal(t, tt.want, topology.Proxy(api, endpoints, address.Of(endpoints[1])) != nil)
 		})
 	}
