@@ -13,9 +13,10 @@
 //   - tlsutil: the API server's tls.Config, and why a handshake fails.
 //   - membership: compares views of a cluster and plans changes to it.
 //   - etcdcheck: gathers facts, judges them and writes the report.
-//   - etcdcheck/diag: findings and their codes.
+//   - etcdcheck/probe: asks one endpoint or all members, and says where it stopped.
+//   - etcdcheck/diag: findings, and the catalogue of their codes.
 //   - etcdcheck/transcript: pasted etcdctl output and logs, as evidence.
-//   - etcdcheck/checktest: assertions and throwaway certificates for tests.
+//   - etcdcheck/checktest: assertions, throwaway certificates and a fake cluster.
 //   - etcdcheck/etcdtest: real embedded etcd clusters with faults.
 //
 // The library changes no key, member, lease, alarm or file. It never logs,
