@@ -13,7 +13,7 @@ import (
 // [WaitReady] takes an error with such a code to be curable.
 type Check func(*Observation) ([]diag.Finding, []diag.Skip)
 
-// Rule is a [Check] that never skips.
+// Rule is a [Check] that cannot report a skip. New code should use Check.
 type Rule func(*Observation) []diag.Finding
 
 func (o Options) runOwnChecks(observation *Observation, found *rank.Input) {

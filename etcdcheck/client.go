@@ -41,7 +41,7 @@ func ClientConfig(cfg *configparse.Config) (clientv3.Config, error) {
 }
 
 // ClientConfigFor is [ClientConfig] for the cluster that stores a resource, written
-// as in --etcd-servers-overrides: "/events", or "coordination.k8s.io/leases". For a
+// exactly as in --etcd-servers-overrides: "/events", or "coordination.k8s.io/leases". For a
 // resource without an override, that is the main cluster. A finding's Cluster will do too.
 func ClientConfigFor(cfg *configparse.Config, resource string) (clientv3.Config, error) {
 	if cfg == nil || cfg.APIServer == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/topology"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/alarm"
@@ -40,6 +41,9 @@ type FakeMember struct {
 	// Name is etcd1, etcd2 and so on. PeerURL has the port after ClientURL's.
 	Name, ClientURL, PeerURL string
 	ID                       membership.ID
+	// OtherURLs also lead to its client port, as kubeadm's https://127.0.0.1:2379
+	// or a load balancer does. Set them before a check runs.
+	OtherURLs []string
 
 	cluster *FakeCluster
 	stopped bool
@@ -116,7 +120,9 @@ func (c *FakeCluster) change(set func()) {
 func (c *FakeCluster) Endpoint(_ context.Context, target probe.Target) probe.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m, result := c.connect(target, func(m *FakeMember) string { return m.ClientURL })
+	m, result := c.connect(target, func(m *FakeMember) []string {
+		return append([]string{m.ClientURL}, m.OtherURLs...)
+	})
 	if m == nil {
 		return result
 	}
@@ -128,7 +134,7 @@ func (c *FakeCluster) Endpoint(_ context.Context, target probe.Target) probe.Res
 		result.View.Alarms = []string{alarm.NoSpace}
 	}
 	if !c.hasQuorum() {
-		return failed(result, probe.NoLeader, membership.Stalled, "has no leader")
+		return failed(result, probe.NoLeader, "has no leader")
 	}
 	result.View.Health = membership.Healthy
 	result.Read = time.Millisecond
@@ -139,7 +145,7 @@ func (c *FakeCluster) Endpoint(_ context.Context, target probe.Target) probe.Res
 func (c *FakeCluster) Peer(_ context.Context, target probe.Target) probe.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, result := c.connect(target, func(m *FakeMember) string { return m.PeerURL })
+	_, result := c.connect(target, func(m *FakeMember) []string { return []string{m.PeerURL} })
 	return result
 }
 
@@ -150,19 +156,20 @@ func (c *FakeCluster) Handshake(_ context.Context, target probe.Target) probe.Re
 
 // connect returns the member that answers at the target and what both its ports
 // tell, or else no member and why.
-func (c *FakeCluster) connect(target probe.Target, urlOf func(*FakeMember) string) (*FakeMember, probe.Result) {
+func (c *FakeCluster) connect(target probe.Target, urlsOf func(*FakeMember) []string) (*FakeMember, probe.Result) {
 	dialled := address.Of(target.URL)
 	for _, m := range c.Members {
-		listener := address.Of(urlOf(m))
-		if m.stopped || !(address.Hosts{}).Same(dialled, listener) {
+		listenURL, listens := topology.Host{}.Listener(dialled, urlsOf(m))
+		if m.stopped || !listens {
 			continue
 		}
+		listener := address.Of(listenURL)
 		result := probe.Result{URL: target.URL, View: membership.View{URL: target.URL}}
 		switch {
 		case listener.Secure() && !dialled.Secure():
-			return nil, failed(result, probe.WantsTLS, "", "it speaks TLS")
+			return nil, failed(result, probe.WantsTLS, "it speaks TLS")
 		case listener.Scheme == "http" && dialled.Secure():
-			return nil, failed(result, probe.WantsPlain, "", "it speaks plaintext")
+			return nil, failed(result, probe.WantsPlain, "it speaks plaintext")
 		}
 		result.View.ClusterID = fakeClusterID
 		result.View.Members = c.memberList()
@@ -196,13 +203,13 @@ func (c *FakeCluster) hasQuorum() bool {
 
 func refused(target probe.Target) probe.Result {
 	result := probe.Result{URL: target.URL, View: membership.View{URL: target.URL}}
-	return failed(result, probe.Refused, membership.Down, "connection refused")
+	return failed(result, probe.Refused, "connection refused")
 }
 
-func failed(result probe.Result, failure probe.Failure, health membership.Health, reason string) probe.Result {
+func failed(result probe.Result, failure probe.Failure, reason string) probe.Result {
 	result.Failure = failure
 	result.Error = reason
-	result.View.Health = health
+	result.View.Health = failure.Health()
 	result.View.Error = reason
 	return result
 }

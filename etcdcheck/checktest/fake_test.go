@@ -100,3 +100,15 @@ func BenchmarkFakeCluster(b *testing.B) {
 		checktest.Finds(b, cluster.Config(), cluster.Options(), diag.ClusterNoQuorum)
 	}
 }
+
+func TestAFakeMemberOnLoopbackToo(t *testing.T) {
+	const loopback = "https://127.0.0.1:2379"
+	cluster := checktest.NewFakeCluster()
+	cluster.Members[0].OtherURLs = []string{loopback}
+	cfg := checktest.Rendered(map[string]string{"/start.sh": "kube-apiserver --etcd-servers=" + loopback})
+	checktest.Usable(t, cfg, cluster.Options())
+
+	cluster.Members[1].Stop()
+	cluster.Members[2].Stop()
+	checktest.Finds(t, cfg, cluster.Options(), diag.ClusterNoQuorum)
+}

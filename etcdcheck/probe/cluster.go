@@ -17,9 +17,10 @@ import (
 //
 // A member that is down is no error: give the cluster to [membership.Validate],
 // or plan a change with it. The error says that no endpoint gave a member list,
-// and wraps each one's [Failure].
+// and wraps each one's [Failure]. If ctx is cancelled, it is the context's.
 //
-// A context without a deadline is given one of 5 s.
+// A silent member takes the whole deadline, which is 5 s if ctx has none.
+// So does a lost quorum, unless the targets have FailFast.
 func Cluster(ctx context.Context, endpoints ...Target) (membership.Cluster, error) {
 	if len(endpoints) == 0 {
 		return membership.Cluster{}, errors.New("no endpoint to ask for the member list")
@@ -35,6 +36,9 @@ func Cluster(ctx context.Context, endpoints ...Target) (membership.Cluster, erro
 	err := whyNoList(results)
 	if err == nil {
 		results = task.Map(targets, func(target Target) Result { return Endpoint(ctx, target) })
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return membership.Cluster{}, ctx.Err()
 	}
 
 	cluster := membership.Cluster{Hosts: map[string][]string{}}

@@ -7,6 +7,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
-	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 const (
@@ -47,8 +47,8 @@ type Target struct {
 	// FailFast reports a member that has no leader at once. By default, the
 	// probe waits for an election until its context ends.
 	FailFast bool
-	// Write also proves that Key could be written, with a transaction that
-	// changes nothing. It implies Metrics.
+	// Write also proves a raft commit and the permission to write Key, with a transaction
+	// that changes nothing. A full database passes, and shows in View.Alarms. It implies Metrics.
 	Write bool
 	// Metrics also reads the member's metrics and clock, on a second connection.
 	Metrics bool
@@ -58,6 +58,9 @@ type Target struct {
 
 // Prober asks addresses. [Network] is the real one, and package checktest has a
 // fake. Its methods are called concurrently, and must return when ctx ends.
+//
+// A client port that served needs View.Health set to membership.Healthy, and should
+// have View.ID, View.ClusterID and View.Members. For one that did not, Failure and Error are enough.
 type Prober interface {
 	// Endpoint asks a client port.
 	Endpoint(ctx context.Context, target Target) Result
@@ -109,12 +112,8 @@ func run(ctx context.Context, target Target, ask func(context.Context, route, *R
 
 	result.View.URL = result.URL
 	result.View.Error = result.Error
-	switch {
-	case result.Failure.noAnswer():
-		result.View.Health = membership.Down
-	case result.Failure == NoLeader:
-		result.View.Health = membership.Stalled
-	}
+	result.View.Health = cmp.Or(result.Failure.Health(), result.View.Health)
+	result.TimedOut = result.Failure != "" && (ctx.Err() != nil || timeLeft(ctx) <= 0)
 	return result
 }
 

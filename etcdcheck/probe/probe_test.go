@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -124,6 +125,7 @@ func TestSilenceEndsWithTheContext(t *testing.T) {
 	defer cancel()
 	result := probe.Endpoint(ctx, probe.Target{URL: silentListener(t)})
 	require.ErrorIs(t, result.Err(), probe.Silent)
+	assert.True(t, result.TimedOut)
 	assert.Equal(t, membership.Down, result.View.Health)
 }
 
@@ -244,4 +246,21 @@ func TestClusterShowsEndpointsOfTwoClusters(t *testing.T) {
 	require.NoError(t, err)
 	findings, _ := membership.Validate(cluster)
 	assert.Equal(t, diag.ClusterSplit, findings[0].Code)
+}
+
+func TestACancelledClusterProbeBlamesNoMember(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	member := etcdtest.New(t, etcdtest.Options{}).Members[0]
+	// The first connection gets the list, and the second is the member's own.
+	var dials atomic.Int64
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if dials.Add(1) == 2 {
+			cancel()
+		}
+		return (&net.Dialer{}).DialContext(ctx, network, address)
+	}
+	cluster, err := probe.Cluster(ctx, probe.Target{URL: member.ClientURL, Dial: dial})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Empty(t, cluster.Views)
 }

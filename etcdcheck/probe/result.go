@@ -64,7 +64,7 @@ const (
 	ReadDenied Failure = "read-denied"
 	// WriteDenied was served the read, and refused the write by etcd's auth.
 	WriteDenied Failure = "write-denied"
-	// Lost answered as etcd, and then broke off.
+	// Lost answered as etcd, and then broke off or finished no request in time.
 	Lost Failure = "lost"
 )
 
@@ -76,10 +76,16 @@ func (f Failure) Unconnected() bool {
 	return f == DNS || f == Refused || f == Unreachable || f == ConnectTimeout
 }
 
-// noAnswer reports whether the failure shows that no member answers at the address.
-// A failed handshake does not, since the fault may be the client's.
-func (f Failure) noAnswer() bool {
-	return f.Unconnected() || slices.Contains([]Failure{InvalidURL, Proxy, Silent, Closed, NotEtcd, Lost}, f)
+// Health returns what the failure shows of the member at the address, or nothing.
+// A failed handshake shows nothing, since the fault may be the client's.
+func (f Failure) Health() membership.Health {
+	switch {
+	case f.Unconnected(), slices.Contains([]Failure{InvalidURL, Proxy, Silent, Closed, NotEtcd, Lost}, f):
+		return membership.Down
+	case f == NoLeader:
+		return membership.Stalled
+	}
+	return ""
 }
 
 // Result is all that one probe saw. It holds no secret, and its JSON form only ever gains fields.
@@ -88,6 +94,8 @@ type Result struct {
 	// Failure is empty if the probe got through. Error is the reason in words.
 	Failure Failure `json:"failure,omitempty"`
 	Error   string  `json:"error,omitempty"`
+	// TimedOut says that the context ended first, so that more time might have changed the result.
+	TimedOut bool `json:"timed_out,omitempty"`
 	// Addrs are the IP addresses that were tried, and From is this end's.
 	Addrs []string `json:"addrs,omitempty"`
 	From  string   `json:"from,omitempty"`

@@ -17,6 +17,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/gather"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/sitetest"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
+	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 var offline = gather.Options{Offline: true, Now: time.Now}
@@ -94,5 +95,5 @@ func (r *recorder) Endpoint(_ context.Context, target probe.Target) probe.Result
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.dialled = append(r.dialled, fmt.Sprintf("%s as %s for %s", target.URL, target.TLS.ServerName, target.Key))
-	return probe.Result{}
+	return probe.Result{View: membership.View{Health: membership.Healthy}}
 }

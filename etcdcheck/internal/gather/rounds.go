@@ -184,6 +184,11 @@ func (r *rounds) ask(ctx context.Context, q question) answer {
 	switch {
 	case q.role.IsClientPort():
 		result = r.prober.Endpoint(ctx, q.target)
+		// A caller's prober must not pass a check by saying nothing.
+		if result.Err() == nil && result.View.Health != membership.Healthy {
+			result.Failure = probe.Lost
+			result.Error = cmp.Or(result.Error, "the prober's result shows no read")
+		}
 	case q.role == facts.Cloud:
 		result = r.prober.Handshake(ctx, q.target)
 	default:
@@ -191,6 +196,8 @@ func (r *rounds) ask(ctx context.Context, q question) answer {
 	}
 	result.URL = q.url
 	result.View.URL = q.url
+	result.View.Error = result.Error
+	result.View.Health = cmp.Or(result.Failure.Health(), result.View.Health)
 
 	a := answer{Probe: facts.Probe{Role: q.role, Cluster: q.cluster, Index: q.index, Result: result}}
 	if q.target.Proxy != nil {

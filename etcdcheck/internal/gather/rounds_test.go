@@ -108,6 +108,11 @@ func TestRounds(t *testing.T) {
 			probes: 6,
 		},
 		{
+			name:   "an empty result is no answer",
+			change: func(s *sitetest.Site) { s.Answer(client(2), func(r *probe.Result) { *r = probe.Result{} }) },
+			want:   []string{"endpoint 1:2379", "member 2:2379 lost", "member 3:2379", "peer 2:2380"},
+		},
+		{
 			name:   "an election is waited for",
 			change: func(s *sitetest.Site) { s.Script(client(2), isElecting) },
 			want:   healthy,
