@@ -44,7 +44,8 @@ func Run(ctx context.Context, cfg *configparse.Config, opts Options) (*Report, e
 // endpoints and members under one deadline. It changes nothing.
 //
 // A refused connection or an unreadable file is a fact, not an error. The error
-// is [ErrNothingToCheck], or the context's if that was cancelled.
+// is [ErrNothingToCheck], or the context's if that was cancelled, or its
+// deadline left too little time for a silence to prove anything.
 func Gather(ctx context.Context, cfg *configparse.Config, opts Options) (*Observation, error) {
 	if cfg == nil {
 		cfg = &configparse.Config{}
@@ -55,8 +56,14 @@ func Gather(ctx context.Context, cfg *configparse.Config, opts Options) (*Observ
 	if err := nothingToCheck(cfg, opts); err != nil {
 		return nil, err
 	}
+	if !opts.Offline && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	node := gather.Node(ctx, cfg, opts.forGathering())
-	if errors.Is(ctx.Err(), context.Canceled) {
+	cutShort := slices.ContainsFunc(node.Probes, func(p facts.Probe) bool {
+		return p.TimedOut && p.Inconclusive != "" && p.Role == facts.Endpoint
+	})
+	if errors.Is(ctx.Err(), context.Canceled) || ctx.Err() != nil && cutShort {
 		return nil, ctx.Err()
 	}
 	return newObservation(node), nil

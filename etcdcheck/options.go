@@ -44,8 +44,8 @@ type Options struct {
 	// EtcdVersion and KubernetesVersion, such as "3.5.21" and "1.33", outrank
 	// what image tags, servers and logs say.
 	EtcdVersion, KubernetesVersion string
-	// Ignore drops findings with these codes, and lists them under Skipped. They then
-	// have no bearing on the verdict. What the probes saw still has.
+	// Ignore drops findings with these codes, and lists them under Skipped. They are then no
+	// part of [Report.Err]. The verdict stays what it is without this option.
 	Ignore []diag.Code
 	// Checks and Rules are the caller's own.
 	Checks     []Check

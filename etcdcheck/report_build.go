@@ -58,7 +58,7 @@ func endpointRows(node *model.Node, label string) []Endpoint {
 	var rows []Endpoint
 	for _, c := range node.Clusters {
 		for _, e := range c.Endpoints {
-			rows = append(rows, endpointRow(label, c, e.URL, e.Probe))
+			rows = append(rows, endpointRow(label, c, e.URL, cmp.Or(e.Probe, e.Inconclusive)))
 		}
 		for _, m := range c.Members {
 			if len(c.Endpoints) == 0 && m.Probe != nil && !m.Standby {

@@ -1,6 +1,7 @@
 package tlsutil
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -23,6 +24,8 @@ type Handshake struct {
 	// AcceptableCAs are the issuers that it named, in DER.
 	CertRequested bool     `json:"cert_requested,omitempty"`
 	AcceptableCAs [][]byte `json:"acceptable_cas,omitempty"`
+	// NoALPN says that the server selected no application protocol.
+	NoALPN bool `json:"no_alpn,omitempty"`
 	// Accepted says that the server went on to send data.
 	Accepted bool `json:"accepted,omitempty"`
 	// Error is why the connection ended before that.
@@ -39,6 +42,8 @@ type Conn struct {
 // alertWait is how long a failed write waits for the server's reason.
 const alertWait = 50 * time.Millisecond
 
+var errNoName = errors.New("there is no name to verify the server's certificate for")
+
 var errNoALPN = errors.New(
 	"the server selected no application protocol (ALPN), and gRPC requires h2")
 
@@ -53,9 +58,10 @@ var http2Suites = []uint16{
 }
 
 // Connect runs a client handshake over conn as the API server's gRPC client
-// does: config may be nil, host is the name that is verified, and the server
-// must select h2 unless config names NextProtos of its own. A server that fails
-// verification is recorded, and is sent neither a certificate nor data.
+// does: config may be nil, host is the name that is verified (if empty, the
+// config's ServerName), and the server must select h2 unless config names NextProtos
+// of its own. A server that fails verification, the config's own VerifyConnection
+// included, is recorded, and is sent neither a certificate nor data.
 //
 // The Conn is never nil, so that [Conn.Handshake] can tell what went wrong. On
 // an error, conn is closed.
@@ -64,10 +70,12 @@ func Connect(ctx context.Context, conn net.Conn, config *tls.Config, host string
 		config = &tls.Config{}
 	}
 	config = config.Clone()
-	config.ServerName = host
+	config.ServerName = cmp.Or(host, config.ServerName)
 	asGRPC := len(config.NextProtos) == 0
 	if asGRPC {
 		config.NextProtos = []string{"h2"}
+	}
+	if slices.Equal(config.NextProtos, []string{"h2"}) {
 		config.CipherSuites = http2Suites
 	}
 	c := &Conn{}
@@ -77,7 +85,8 @@ func Connect(ctx context.Context, conn net.Conn, config *tls.Config, host string
 	client := tls.Client(conn, config)
 	c.Conn = client
 	err := client.HandshakeContext(ctx)
-	if err == nil && asGRPC && client.ConnectionState().NegotiatedProtocol == "" {
+	c.seen.NoALPN = err == nil && client.ConnectionState().NegotiatedProtocol == ""
+	if c.seen.NoALPN && asGRPC {
 		err = errNoALPN
 	}
 	if err != nil {
@@ -91,12 +100,20 @@ func Connect(ctx context.Context, conn net.Conn, config *tls.Config, host string
 // shows no callback a chain that fails its own verification.
 func (c *Conn) recordServerChain(config *tls.Config) {
 	skipVerify := config.InsecureSkipVerify
+	callersCheck := config.VerifyConnection
 	config.InsecureSkipVerify = true
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		c.seen.Chain = append(c.seen.Chain, toDER(state.PeerCertificates)...)
 		var err error
 		if !skipVerify {
-			c.seen.Root, err = verifyServer(state.PeerCertificates, config)
+			state.VerifiedChains, err = verifyServer(state.PeerCertificates, config)
+		}
+		if len(state.VerifiedChains) > 0 {
+			path := state.VerifiedChains[0]
+			c.seen.Root = path[len(path)-1].Raw
+		}
+		if err == nil && callersCheck != nil {
+			err = callersCheck(state)
 		}
 		c.seen.Verified = err == nil
 		return err
@@ -120,9 +137,9 @@ func (c *Conn) recordCertRequest(config *tls.Config) {
 	}
 }
 
-// verifyServer verifies a chain as crypto/tls does. It also returns the trusted
-// root that the chain leads to, even if the name, the usage or a date is wrong.
-func verifyServer(chain []*x509.Certificate, config *tls.Config) (root []byte, err error) {
+// verifyServer verifies a chain as crypto/tls does. It returns the paths to
+// a trusted root even if the name, the usage or a date is wrong.
+func verifyServer(chain []*x509.Certificate, config *tls.Config) ([][]*x509.Certificate, error) {
 	leaf := chain[0]
 	options := x509.VerifyOptions{
 		Roots:         config.RootCAs,
@@ -143,10 +160,10 @@ func verifyServer(chain []*x509.Certificate, config *tls.Config) (root []byte, e
 		}
 		paths, _ = leaf.Verify(options)
 	}
-	if len(paths) == 0 {
-		return nil, err
+	if err == nil && config.ServerName == "" {
+		err = errNoName
 	}
-	return last(paths[0]).Raw, err
+	return paths, err
 }
 
 // Handshake returns what has been seen so far. Under TLS 1.3 a server judges

@@ -138,6 +138,9 @@ func (c *FakeCluster) Endpoint(_ context.Context, target probe.Target) probe.Res
 	}
 	result.View.Health = membership.Healthy
 	result.Read = time.Millisecond
+	if target.Write {
+		result.Proven = &probe.Proofs{Write: true, Watch: true, LargeRequest: true}
+	}
 	return result
 }
 

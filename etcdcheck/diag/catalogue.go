@@ -31,6 +31,7 @@ const (
 	EndpointProxied        Code = "endpoint-proxied"
 	EndpointSlow           Code = "endpoint-slow"
 	EndpointLearner        Code = "endpoint-learner"
+	EndpointWatchRefused   Code = "endpoint-watch-refused"
 )
 
 // Certificates and handshakes: API server to etcd, peer to peer, and node to cloud.
@@ -59,6 +60,7 @@ const (
 	ClusterSplit              Code = "cluster-split"
 	ClusterFragile            Code = "cluster-fragile"
 	ClusterNoSpace            Code = "cluster-nospace"
+	ClusterLimitTooLow        Code = "cluster-limit-too-low"
 	ClusterCorrupt            Code = "cluster-corrupt"
 	ClusterVersionUnsupported Code = "cluster-version-unsupported"
 	ClusterVersionSkew        Code = "cluster-version-skew"
@@ -379,6 +381,21 @@ var catalogue = []Entry{
 		Waiting: Incurable,
 		Cause:   "The NOSPACE alarm is raised, or the database is at 90% of its quota.",
 		Fix:     "Compact, defragment, disarm.",
+	},
+	{
+		Code:    ClusterLimitTooLow,
+		Area:    AreaClusters,
+		Waiting: Incurable,
+		Cause: "`max-request-bytes`, `max-concurrent-streams` or `quota-backend-bytes` is so low " +
+			"that the API server cannot start.",
+		Fix: "Return to etcd's default.",
+	},
+	{
+		Code:    EndpointWatchRefused,
+		Area:    AreaEndpoints,
+		Waiting: Incurable,
+		Cause:   "A proxy passes reads, and refuses a watch.",
+		Fix:     "Let it pass gRPC streams, or dial the members.",
 	},
 	{
 		Code:    ClusterAuthDenied,

@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 )
@@ -19,6 +20,8 @@ import (
 type client struct {
 	route       route
 	conn        net.Conn
+	greeting    *greetingConn
+	channel     *grpc.ClientConn
 	kv          clientv3.KV
 	cluster     clientv3.Cluster
 	maintenance clientv3.Maintenance
@@ -30,16 +33,15 @@ func (r route) withClient(ctx context.Context, result *Result, ask func(*client)
 	if opened {
 		r.overGRPC(conn, result, ask)
 	}
-	// A trusted server that fails gRPC's handshake may simply not offer HTTP/2.
-	mayLackHTTP2 := !opened && result.Failure == TLS && result.Handshake.Verified
-	if result.Failure == Closed || result.Failure == NotEtcd || mayLackHTTP2 {
+	if result.Failure == Closed || result.Failure == NotEtcd {
 		r.identify(ctx, result)
 	}
 }
 
 func (r route) overGRPC(conn net.Conn, result *Result, ask func(*client)) {
 	defer discard(conn)
-	channel, err := r.channel(conn)
+	greeting := &greetingConn{Conn: conn}
+	channel, err := r.channel(greeting)
 	if err != nil {
 		result.fail(NotEtcd, err)
 		return
@@ -48,6 +50,8 @@ func (r route) overGRPC(conn net.Conn, result *Result, ask func(*client)) {
 	ask(&client{
 		route:       r,
 		conn:        conn,
+		greeting:    greeting,
+		channel:     channel,
 		kv:          clientv3.NewKVFromKVClient(pb.NewKVClient(channel), nil),
 		cluster:     clientv3.NewClusterFromClusterClient(pb.NewClusterClient(channel), nil),
 		maintenance: clientv3.NewMaintenanceFromMaintenanceClient(pb.NewMaintenanceClient(channel), nil),
@@ -93,6 +97,21 @@ func (alreadyTLS) Info() credentials.ProtocolInfo {
 }
 
 func (c alreadyTLS) Clone() credentials.TransportCredentials { return c }
+
+// awaitGreeting waits for the server's first HTTP/2 frame, or for the connection
+// to fail. A request that was timed from before that would count two round trips.
+func (c *client) awaitGreeting(ctx context.Context) {
+	c.channel.Connect()
+	for state := c.channel.GetState(); state == connectivity.Idle || state == connectivity.Connecting; {
+		if !c.channel.WaitForStateChange(ctx, state) {
+			return
+		}
+		// A channel that falls back to idle has lost its connection, and stays so until the next request.
+		if state = c.channel.GetState(); state == connectivity.Idle {
+			return
+		}
+	}
+}
 
 // memberList is serializable, so that it works without quorum.
 func (c *client) memberList(ctx context.Context) (*clientv3.MemberListResponse, error) {

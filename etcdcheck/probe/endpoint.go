@@ -25,7 +25,7 @@ type exchange struct {
 	result *Result
 }
 
-// askEndpoint asks for the read and the write, which decide the result. The
+// askEndpoint asks for the read and the proofs, which decide the result. The
 // status, the member list and the metrics are optional: they are asked beside
 // the read, and a server that withholds one may still work.
 func askEndpoint(ctx context.Context, c *client, target Target, result *Result) {
@@ -60,21 +60,28 @@ func askEndpoint(ctx context.Context, c *client, target Target, result *Result) 
 		}
 	})
 	if err == nil && target.Write {
-		// Before 3.5, only the metrics tell whether the database has room.
+		// On older releases, only the metrics tell whether the database has room.
 		if mayRaiseNoSpace(result.View) {
 			awaitMetrics()
 		}
-		err = e.write(ctx)
+		err = e.proveWriteAndWatch(ctx)
 	}
 	awaitMetrics()
 
 	result.recordHandshake(c.conn)
-	statusHasAlarms := statusErr == nil && !release.Parse(status.Version).Before(3, 4, 0)
-	switch {
-	case err != nil:
+	if answered {
+		result.MaxStreams = c.greeting.maxStreams()
+	}
+	if err != nil {
 		result.failRequest(ctx, err, answered)
-	case !statusHasAlarms:
+		return
+	}
+	if statusHasAlarms := statusErr == nil && !release.Parse(status.Version).Before(3, 4, 0); !statusHasAlarms {
 		e.askForAlarms(ctx)
+	}
+	// This comes last, since a request that is lost on the way blocks the connection.
+	if target.Write && result.Failure == "" {
+		e.proveLargeRequest(ctx)
 	}
 }
 
@@ -97,6 +104,7 @@ func (e *exchange) read(ctx context.Context) error {
 		}
 		return timedRead{response.Header, time.Since(start)}, nil
 	}
+	e.awaitGreeting(ctx)
 	first, err := throughElection(ctx, e.target.FailFast, get)
 	if err != nil {
 		return err

@@ -38,6 +38,10 @@ func isCorruption(err error) bool { return mentions(err, "corrupt cluster") }
 
 func isOverQuota(err error) bool { return mentions(err, "space exceeded") }
 
+func isTooLarge(err error) bool { return mentions(err, "request is too large") }
+
+func hasTooManyOperations(err error) bool { return mentions(err, "too many operations") }
+
 func isDenial(err error) bool {
 	return mentions(err,
 		"permission denied",
@@ -69,13 +73,11 @@ func (r *Result) failRequest(ctx context.Context, err error, answered bool) {
 		r.fail(WriteDenied, err)
 	case isDenial(err):
 		r.fail(ReadDenied, err)
-	case answered && isDuringElection(err):
+	case answered && isNoLeader(err):
 		r.fail(NoLeader, errors.New("has no leader"))
-	case timedOut && servedRead:
-		r.fail(Lost, errors.New("it served a read, and then no write in time"))
-	case timedOut && answered:
-		r.fail(NoLeader, errors.New("answers, but cannot serve a read that needs quorum"))
-	case timedOut:
+	case answered && timedOut && !servedRead:
+		r.fail(ReadTimeout, errors.New("it answers, and served no read in time"))
+	case timedOut && !answered:
 		r.fail(Silent, errSilent)
 	case answered:
 		r.fail(Lost, err)

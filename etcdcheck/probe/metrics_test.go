@@ -71,6 +71,9 @@ func TestAWriteIsSentOnlyWhereItCannotRaiseNoSpace(t *testing.T) {
 		{membership.View{Version: "3.4.16", DBSize: 10, Quota: 100}, false},
 		{membership.View{Version: "3.4.16", DBSize: 95, Quota: 100}, true},
 		{membership.View{Version: "3.4.16"}, true},
+		{membership.View{Version: "3.4.16", Quota: -1}, false},
+		{membership.View{Version: "3.5.6", DBSize: 100, Quota: 100}, true},
+		{membership.View{Version: "3.5.7", DBSize: 100, Quota: 100}, false},
 		{membership.View{}, true},
 	}
 	for _, tt := range tests {

@@ -47,9 +47,12 @@ type Target struct {
 	// FailFast reports a member that has no leader at once. By default, the
 	// probe waits for an election until its context ends.
 	FailFast bool
-	// Write also proves a raft commit and the permission to write Key, with a transaction
-	// that changes nothing. A full database passes, and shows in View.Alarms. It implies Metrics.
+	// Write also proves the rest of what the API server needs, and still changes
+	// nothing: see [Proofs]. A full database shows in View.Alarms. It implies Metrics.
 	Write bool
+	// Resources are the directories beside Key, such as "events", that Write proves the
+	// permission for. The default is a spread of those that every Kubernetes cluster has.
+	Resources []string
 	// Metrics also reads the member's metrics and clock, on a second connection.
 	Metrics bool
 	// MetricsURL is one of the member's listen-metrics-urls, to use in the place of URL.
@@ -60,7 +63,8 @@ type Target struct {
 // fake. Its methods are called concurrently, and must return when ctx ends.
 //
 // A client port that served needs View.Health set to membership.Healthy, and should
-// have View.ID, View.ClusterID and View.Members. For one that did not, Failure and Error are enough.
+// have View.ID, View.ClusterID and View.Members. If Target.Write is set, it is usable
+// only with Result.Proven. For one that did not serve, Failure and Error are enough.
 type Prober interface {
 	// Endpoint asks a client port.
 	Endpoint(ctx context.Context, target Target) Result

@@ -64,8 +64,16 @@ const (
 	ReadDenied Failure = "read-denied"
 	// WriteDenied was served the read, and refused the write by etcd's auth.
 	WriteDenied Failure = "write-denied"
-	// Lost answered as etcd, and then broke off or finished no request in time.
+	// Lost answered as etcd, and then broke off.
 	Lost Failure = "lost"
+	// ReadTimeout answered, and in the time given neither served the read nor said that it has no leader.
+	ReadTimeout Failure = "read-timeout"
+	// WriteTooLarge refused a write of the size that the API server needs in order to start.
+	WriteTooLarge Failure = "write-too-large"
+	// WatchRefused serves reads, and no watch.
+	WatchRefused Failure = "watch-refused"
+	// LargeRequestLost answers small requests promptly, and a large one not at all.
+	LargeRequestLost Failure = "large-request-lost"
 )
 
 // Error returns the failure's value.
@@ -108,6 +116,10 @@ type Result struct {
 	Read    time.Duration `json:"read_ns,omitempty"`
 	// Revision is that of the store when it served the read.
 	Revision int64 `json:"revision,omitempty"`
+	// Proven is nil unless Target.Write asked for these proofs, and the read was served.
+	Proven *Proofs `json:"proven,omitempty"`
+	// MaxStreams is how many requests and watches the server allows at once on a connection, if it says.
+	MaxStreams uint32 `json:"max_streams,omitempty"`
 	// CompactionDenied says that etcd's auth keeps the user from the API server's compaction key.
 	CompactionDenied bool `json:"compaction_denied,omitempty"`
 	// Unchecked lists what the server did not reveal.
@@ -115,6 +127,16 @@ type Result struct {
 	// Metrics and Clock are nil unless they were asked for, and served.
 	Metrics *Metrics `json:"metrics,omitempty"`
 	Clock   *Clock   `json:"clock,omitempty"`
+}
+
+// Proofs says which of the API server's needs an endpoint was seen to meet.
+// For one that it was not, the result has a failure, an alarm or an entry in Unchecked.
+type Proofs struct {
+	// Write is a raft commit, with the permission to read and write each resource.
+	Write bool `json:"write,omitempty"`
+	Watch bool `json:"watch,omitempty"`
+	// LargeRequest is a read-only request of 64 KiB.
+	LargeRequest bool `json:"large_request,omitempty"`
 }
 
 // Err returns nil if the probe got through, which for a client port means that

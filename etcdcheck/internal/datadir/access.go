@@ -20,8 +20,8 @@ type Account struct {
 }
 
 // Lookup finds a user, by name or number, in the node's own passwd and group
-// files. Root and an unknown user are denied nothing.
-func Lookup(tree nodefs.FS, user string) Account {
+// files. Groups are those that its unit adds. Root and an unknown user are denied nothing.
+func Lookup(tree nodefs.FS, user string, groups ...string) Account {
 	account := Account{tree: tree, name: user}
 	table := func(file string) (rows [][]string) {
 		data, _ := tree.ReadFile(file) // without the file, the user stays unknown
@@ -44,10 +44,12 @@ func Lookup(tree nodefs.FS, user string) Account {
 		}
 	}
 	for _, row := range table("/etc/group") {
-		if slices.Contains(strings.Split(row[3], ","), user) {
+		if slices.Contains(strings.Split(row[3], ","), user) || slices.Contains(groups, row[0]) {
 			account.groups = append(account.groups, row[2])
 		}
 	}
+	// A group may be given by its number.
+	account.groups = append(account.groups, groups...)
 	return account
 }
 

@@ -102,6 +102,8 @@ type Probe struct {
 	Index int `json:"index"`
 	// Proxy is the host that it went through, if any.
 	Proxy string `json:"proxy,omitempty"`
+	// Inconclusive is why its failure proves nothing, if it does not.
+	Inconclusive string `json:"inconclusive,omitempty"`
 	probe.Result
 }
 

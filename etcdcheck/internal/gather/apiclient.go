@@ -49,6 +49,8 @@ func (g *gatherer) endpointTarget(c topology.Cluster, endpoint address.Address, 
 		URL:   withTransport(g.fromOutside(endpoint), useTLS).String(),
 		Proxy: topology.Proxy(g.cfg.APIServer, c.Endpoints, endpoint),
 		Write: true,
+		// The user of a cluster for events need not be allowed to write anything else.
+		Resources: c.Resources(),
 	}
 	if useTLS {
 		target.TLS = api.config.Clone()

@@ -21,6 +21,8 @@ type question struct {
 	target probe.Target
 	// identity is the one to ask the members with that its answer lists.
 	identity identity
+	// optional says that it is never waited for, and counts only if its handshake fails.
+	optional bool
 }
 
 // key is the same for questions that need be asked only once.
@@ -31,6 +33,8 @@ type key struct {
 	useTLS   bool
 	// cloudConfig keeps two cloud configs apart, since each has a CA of its own.
 	cloudConfig int
+	// redial counts the further connections to one endpoint, from 1.
+	redial int
 }
 
 // plan is the questions that the answers so far call for. It is made anew
@@ -57,7 +61,11 @@ func (p *planner) plan(soFar answers) *plan {
 	}
 	// The list grows while it is walked, as a listed member may list others.
 	for i := 0; i < len(pl.questions); i++ {
+		pl.addRedials(pl.questions[i])
 		pl.addListedMembers(pl.questions[i])
+	}
+	for _, q := range slices.Clone(pl.questions) {
+		pl.addPeerHandshakes(q)
 	}
 	return pl
 }
@@ -112,12 +120,9 @@ func (p *plan) endpointAt(member *localMember) (question, bool) {
 	return question{}, false
 }
 
-// addListedMembers follows the list of a client port, or of a local member's own peer port.
-// The latter tells whom a member waits for when it started without quorum.
+// addListedMembers follows the list of any port. That of a peer port tells
+// whom a member waits for when it joins, or started without quorum.
 func (p *plan) addListedMembers(source question) {
-	if source.role == facts.Peer {
-		return
-	}
 	view := p.answers[source.key].View
 	for _, member := range view.Members {
 		// A lone member has said all there is to say. Its own address may be closed to this host.
@@ -126,7 +131,9 @@ func (p *plan) addListedMembers(source question) {
 		}
 		silent := p.addListedClient(source, member)
 		if silent && member.ID != view.ID && len(member.PeerURLs) > 0 {
-			p.addListedPeer(source, member.PeerURLs[0])
+			if q, canAsk := p.peerQuestion(source, member.PeerURLs[0]); canAsk {
+				p.add(q)
+			}
 		}
 	}
 }
@@ -158,16 +165,31 @@ func (p *plan) clientQuestionAt(cluster string, target probe.Target) (question, 
 	return question{}, false
 }
 
-// addListedPeer asks a peer port with a local member's peer certificate, if there is one.
-func (p *plan) addListedPeer(source question, url string) {
+// peerQuestion asks a peer port with a local member's peer certificate, if there is one.
+func (p *plan) peerQuestion(source question, url string) (question, bool) {
 	id, index := source.identity, facts.NoIndex
 	inCluster := func(member *localMember) bool { return member.cluster == source.cluster }
 	if i := slices.IndexFunc(p.local, inCluster); i >= 0 {
 		id, index = p.local[i].peerIdentity(), p.local[i].index
 	}
-	if target, canAsk := id.target(url); canAsk {
-		q := p.newQuestion(source.cluster, facts.Peer, url, target)
-		q.index = index
-		p.add(q)
+	target, canAsk := id.target(url)
+	q := p.newQuestion(source.cluster, facts.Peer, url, target)
+	q.index = index
+	q.identity = source.identity
+	return q, canAsk
+}
+
+// addPeerHandshakes shows the local member's peer certificate to the other members in a list.
+// Its open connections outlast a certificate that they reject, but only until it restarts.
+func (p *plan) addPeerHandshakes(source question) {
+	for _, member := range p.answers[source.key].View.Members {
+		isLocal := slices.ContainsFunc(p.local, func(m *localMember) bool { return m.Get("name").Value == member.Name })
+		if isLocal || len(member.PeerURLs) == 0 || !address.Of(member.PeerURLs[0]).Secure() {
+			continue
+		}
+		if q, canAsk := p.peerQuestion(source, member.PeerURLs[0]); canAsk && q.index != facts.NoIndex {
+			q.optional = true
+			p.add(q)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"crypto/tls"
 	"path"
 	"slices"
 	"sync"
@@ -116,6 +117,7 @@ func (p *planner) newQuestion(cluster string, role facts.Role, url string, targe
 	target.Dial = p.opts.Dial
 	target.Now = p.opts.Now
 	if role.IsClientPort() {
+		target.TLS = withOptionalALPN(target.TLS)
 		target.Key = p.healthKey
 		target.SlowRead = p.opts.SlowRead
 		target.Metrics = true
@@ -127,6 +129,16 @@ func (p *planner) newQuestion(cluster string, role facts.Role, url string, targe
 		index:  facts.NoIndex,
 		target: target,
 	}
+}
+
+// withOptionalALPN goes on if the server selects no protocol. Whether that is a fault depends on the API server.
+func withOptionalALPN(config *tls.Config) *tls.Config {
+	if config == nil {
+		return nil
+	}
+	config = config.Clone()
+	config.NextProtos = []string{"h2"}
+	return config
 }
 
 func keyOf(cluster string, role facts.Role, target probe.Target) key {
@@ -181,7 +193,9 @@ func (m *localMember) listenersAndPeers() []question {
 	}
 	for _, url := range topology.OtherPeers(m.Program) {
 		if target, canAsk := m.peerIdentity().target(url); canAsk {
-			questions = append(questions, m.newQuestion(facts.Peer, url, target))
+			q := m.newQuestion(facts.Peer, url, target)
+			q.identity = m.adminIdentity()
+			questions = append(questions, q)
 		}
 	}
 	return questions

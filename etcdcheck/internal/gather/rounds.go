@@ -19,6 +19,8 @@ const (
 	longestRound = 250 * time.Millisecond
 	// roundsPerTimeout keeps the rounds to a small part of a short timeout.
 	roundsPerTimeout = 10
+	// fairTime is the least that a probe must be given for its silence to count, unless the timeout is short.
+	fairTime = time.Second
 )
 
 // answer is the latest result for a question.
@@ -28,6 +30,8 @@ type answer struct {
 	cutShort bool
 	// skippedElection says that the member had no leader, and the probe did not wait for one.
 	skippedElection bool
+	// confirmed says that it was asked once more, to see whether its failure was passing.
+	confirmed bool
 }
 
 // answers holds those that have come in. A question without one gives the zero answer.
@@ -56,19 +60,16 @@ func (g *gatherer) probe(ctx context.Context) {
 		planner: g.newPlanner(),
 		prober:  g.opts.Prober,
 		length:  min(longestRound, timeout/roundsPerTimeout),
+		fair:    min(fairTime, g.opts.Timeout/4),
 		answers: answers{},
 	}
 	if r.prober == nil {
 		r.prober = probe.Network{}
 	}
-	last := r.run(ctx)
+	last := r.runAndConfirm(ctx)
 	r.compareRevisions(ctx, last.questions)
 
-	for _, q := range last.questions {
-		if a, answered := r.answers[q.key]; answered {
-			g.node.Probes = append(g.node.Probes, a.Probe)
-		}
-	}
+	g.node.Probes = r.worthKeeping(last.questions)
 	slices.SortStableFunc(g.node.Probes, func(a, b facts.Probe) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.URL, b.URL))
 	})
@@ -77,11 +78,31 @@ func (g *gatherer) probe(ctx context.Context) {
 	}
 }
 
+// worthKeeping leaves out the answers that add nothing.
+func (r *rounds) worthKeeping(questions []question) []facts.Probe {
+	var kept []facts.Probe
+	for _, q := range questions {
+		a, answered := r.answers[q.key]
+		sameMember := func(p facts.Probe) bool {
+			return p.URL == a.URL && p.View.ID == a.View.ID && p.View.ClusterID == a.View.ClusterID
+		}
+		switch {
+		case !answered:
+		case q.optional && (a.Failure != probe.TLS || a.Inconclusive != ""):
+		case q.redial > 0 && (!a.Identified() || slices.ContainsFunc(kept, sameMember)):
+		default:
+			kept = append(kept, a.Probe)
+		}
+	}
+	return kept
+}
+
 // rounds asks questions and collects their answers. Only its own goroutine touches them.
 type rounds struct {
 	planner *planner
 	prober  probe.Prober
 	length  time.Duration
+	fair    time.Duration
 	answers answers
 }
 
@@ -173,22 +194,23 @@ func (r *rounds) round(ctx context.Context, questions []question) {
 func (r *rounds) update(done retry) {
 	first := r.answers[done.key]
 	timedOut := done.answer.Failure == probe.Silent || done.answer.Failure == probe.ConnectTimeout
-	if timedOut && first.Identified() {
+	// A member that had a leader when the check began has not been given the time for an election.
+	lostLeaderMeanwhile := first.Failure == probe.ReadTimeout && done.answer.Failure == probe.NoLeader &&
+		done.answer.TimedOut
+	if timedOut && first.Identified() || lostLeaderMeanwhile {
 		done.answer = answer{Probe: first.Probe}
 	}
 	r.answers[done.key] = done.answer
 }
 
 func (r *rounds) ask(ctx context.Context, q question) answer {
+	deadline, _ := ctx.Deadline()
+	hasFairTime := time.Until(deadline) >= r.fair
+
 	var result probe.Result
 	switch {
 	case q.role.IsClientPort():
-		result = r.prober.Endpoint(ctx, q.target)
-		// A caller's prober must not pass a check by saying nothing.
-		if result.Err() == nil && result.View.Health != membership.Healthy {
-			result.Failure = probe.Lost
-			result.Error = cmp.Or(result.Error, "the prober's result shows no read")
-		}
+		result = r.askClientPort(ctx, q.target)
 	case q.role == facts.Cloud:
 		result = r.prober.Handshake(ctx, q.target)
 	default:
@@ -204,7 +226,25 @@ func (r *rounds) ask(ctx context.Context, q question) answer {
 		a.Proxy = q.target.Proxy.Host
 	}
 	a.skippedElection = q.target.FailFast && result.Failure == probe.NoLeader
+	if result.Failure != "" && result.TimedOut && !hasFairTime {
+		a.Inconclusive = "too little time was left to ask it"
+	}
 	return a
+}
+
+// askClientPort keeps a caller's prober from passing a check by saying nothing.
+func (r *rounds) askClientPort(ctx context.Context, target probe.Target) probe.Result {
+	result := r.prober.Endpoint(ctx, target)
+	switch {
+	case result.Err() != nil:
+	case result.View.Health != membership.Healthy:
+		result.Failure = probe.Lost
+		result.Error = cmp.Or(result.Error, "the prober's result shows no read")
+	case target.Write && result.Proven == nil:
+		result.Proven = &probe.Proofs{}
+		result.Unchecked = append(result.Unchecked, probe.Skip{Check: "write and watch", Reason: "the prober gave no proof"})
+	}
+	return result
 }
 
 // compareRevisions is the last round. Members that were behind read again: a

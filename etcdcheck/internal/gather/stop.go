@@ -18,7 +18,7 @@ func (p *plan) open() []question {
 	var open []question
 	for _, q := range p.questions {
 		a, asked := p.answers[q.key]
-		if asked && a.final() {
+		if asked && (a.final() || q.optional) {
 			continue
 		}
 		if asked && p.waitsForQuorum(q, a) && p.lacksQuorum(q.cluster) {

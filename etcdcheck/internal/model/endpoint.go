@@ -2,8 +2,6 @@ package model
 
 import (
 	"net/url"
-	"slices"
-	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
@@ -30,6 +28,8 @@ type Endpoint struct {
 	Proxy *url.URL
 	// Probe is nil when it was not dialled.
 	Probe *facts.Probe
+	// Inconclusive is set instead if it was dialled, and the result proves nothing.
+	Inconclusive *facts.Probe
 	// Local is the member of this node that listens there, at ListenURL, or nil.
 	Local     *Member
 	ListenURL string
@@ -60,7 +60,8 @@ func (n *Node) newEndpoint(c *Cluster, url string) *Endpoint {
 	e.Address = dialled
 	e.UsesTLS = topology.UsesTLS(api, c.URLs)
 	e.Proxy = topology.Proxy(api, c.URLs, dialled)
-	e.Probe = e.findProbe()
+	e.Probe = e.findProbe(n.Probes)
+	e.Inconclusive = e.findProbe(n.Inconclusive)
 	e.Remote = e.findRemote()
 	for _, m := range n.Members {
 		if listenURL, listens := m.Listener(dialled, m.ClientListeners()); listens && !m.Standby {
@@ -70,8 +71,8 @@ func (n *Node) newEndpoint(c *Cluster, url string) *Endpoint {
 	return e
 }
 
-func (e *Endpoint) findProbe() *facts.Probe {
-	for _, p := range e.Node.Probes {
+func (e *Endpoint) findProbe(probes []*facts.Probe) *facts.Probe {
+	for _, p := range probes {
 		if p.Role != facts.Endpoint || p.Cluster != e.Cluster.Name {
 			continue
 		}
@@ -116,82 +117,4 @@ func (e *Endpoint) Served() bool { return e.Probe != nil && e.Probe.Failure == "
 // IsLoadBalancer reports whether the caller declared it as one.
 func (e *Endpoint) IsLoadBalancer() bool {
 	return e.Node.Hosts.Among(e.Address, e.Node.Options.LoadBalancers)
-}
-
-// Outcome is what an endpoint does to the API server.
-type Outcome int
-
-// The outcomes.
-const (
-	// Unknown was not dialled, or not for long enough.
-	Unknown Outcome = iota
-	// Works serves requests.
-	Works
-	// NoConnection gives no connection, so the API server's client goes round it.
-	NoConnection
-	// FailsRequests takes its share of the requests, and fails them.
-	FailsRequests
-)
-
-// Outcome goes by the probe alone.
-func (e *Endpoint) Outcome() Outcome {
-	if e.Probe == nil || e.MayBeElecting() {
-		return Unknown
-	}
-	refusesRequests := []probe.Failure{probe.Learner, probe.NoLeader, probe.ReadDenied, probe.WriteDenied}
-	switch {
-	case slices.Contains(refusesRequests, e.Failure()), e.MissesReadyCheck():
-		return FailsRequests
-	case e.Served():
-		return Works
-	}
-	return NoConnection
-}
-
-// IsSlow reports whether it served, and took longer than the caller's thresholds.
-func (e *Endpoint) IsSlow() bool {
-	limits := e.Node.Options.Thresholds
-	return e.Served() && (e.Probe.Read > limits.Read || e.Probe.Connect > limits.Connect)
-}
-
-// MissesReadyCheck reports whether it is so slow that the API server would not become ready.
-func (e *Endpoint) MissesReadyCheck() bool {
-	limit := e.Node.APIServer.ReadyCheckTimeout()
-	return e.IsSlow() && limit > 0 && e.Probe.Read > limit
-}
-
-// ReadyCheckTimeout returns how long the API server waits for its read, or zero if that is unknown.
-func (a *APIServer) ReadyCheckTimeout() time.Duration {
-	limit, _ := time.ParseDuration(a.Get("etcd-readycheck-timeout").Value)
-	return limit
-}
-
-// MayBeElecting reports whether it had no leader, and the check was too short for an election to finish.
-func (e *Endpoint) MayBeElecting() bool {
-	if e.Failure() != probe.NoLeader {
-		return false
-	}
-	voters, answering := 0, 0
-	for _, m := range e.Cluster.Listed {
-		if m.Learner {
-			continue
-		}
-		voters++
-		if e.Cluster.Answers(m) {
-			answering++
-		}
-	}
-	mayHaveQuorum := voters == 0 || answering > voters/2
-	// A follower waits up to two election timeouts before it stands, and a vote can be split.
-	return mayHaveQuorum && e.Node.Facts.Waited < 3*e.ElectionTimeout()
-}
-
-// ElectionTimeout returns that of the local member behind it, or else etcd's default.
-func (e *Endpoint) ElectionTimeout() time.Duration {
-	if e.Local != nil {
-		if timeout, err := time.ParseDuration(e.Local.Get("election-timeout").Value + "ms"); err == nil {
-			return timeout
-		}
-	}
-	return time.Second
 }

@@ -56,10 +56,12 @@ type Node struct {
 	// Clusters start with the main one, which is always there.
 	Clusters []*Cluster
 	// Endpoints are those of all clusters. It leaves out those that cannot be dialled at all.
-	Endpoints   []*Endpoint
-	Clouds      []Cloud
-	Probes      []*facts.Probe
-	Transcripts []*transcript.Transcript
+	Endpoints []*Endpoint
+	Clouds    []Cloud
+	// Probes leaves out those that are Inconclusive, whose addresses count as not asked.
+	Probes       []*facts.Probe
+	Inconclusive []*facts.Probe
+	Transcripts  []*transcript.Transcript
 	// Hosts holds what names were seen to resolve to.
 	Hosts address.Hosts
 
@@ -118,7 +120,11 @@ func newNode(f *facts.Node, opts Options) *Node {
 	}
 	for i := range f.Probes {
 		p := &f.Probes[i]
-		n.Probes = append(n.Probes, p)
+		if p.Inconclusive == "" {
+			n.Probes = append(n.Probes, p)
+		} else {
+			n.Inconclusive = append(n.Inconclusive, p)
+		}
 		if asked := address.Of(p.URL); asked.Named() {
 			n.Hosts[asked.Host] = append(n.Hosts[asked.Host], p.Addrs...)
 		}

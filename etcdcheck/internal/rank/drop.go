@@ -19,7 +19,7 @@ func dropBehindWrongAddresses(in Input) ([]Finding, []diag.Skip) {
 
 	var findings []Finding
 	for _, f := range in.Findings {
-		if rank, wrong := wrongAt[f.Endpoint]; !wrong || f.rank() <= rank {
+		if rank, wrong := wrongAt[f.Endpoint]; !wrong || f.AtAnyAddress || f.rank() <= rank {
 			f.Evidence = slices.Clone(f.Evidence)
 			f.Explains = slices.Clone(f.Explains)
 			findings = append(findings, f)

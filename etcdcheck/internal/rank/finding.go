@@ -33,6 +33,8 @@ type Finding struct {
 	// WrongAddress says that the API server does not reach the intended server at
 	// Endpoint. Findings there that rank later would be about the wrong one, and are dropped.
 	WrongAddress bool
+	// AtAnyAddress keeps the finding even so, since it would hold at the right address too.
+	AtAnyAddress bool
 
 	// MayCause lists codes that this finding, harmless in itself, can lead to.
 	// If one of them is found in its cluster, it takes on that one's severity.
@@ -76,6 +78,11 @@ func Cluster(c *model.Cluster) Topic { return Topic{"cluster", c.Name} }
 
 // Member is the topic of a local member.
 func Member(m *model.Member) Topic { return Topic{"member", strconv.Itoa(m.Index)} }
+
+// Setting is the topic of one flag of a local member.
+func Setting(m *model.Member, flag string) Topic {
+	return Topic{"setting " + flag, strconv.Itoa(m.Index)}
+}
 
 // Address is the topic of a host and port, whatever the URL's scheme.
 func Address(url string) Topic { return Topic{"address", address.Of(url).HostPort()} }

@@ -30,7 +30,13 @@ func (f Finding) repeats(other Finding) bool {
 	if f.Code != other.Code {
 		return false
 	}
-	return f.Summary == other.Summary || f.Subject == other.Subject && f.Code.Area() == diag.AreaCertificates
+	sameCertificate := f.Subject == other.Subject && f.Code.Area() == diag.AreaCertificates
+	return sameCertificate || f.Summary == other.Summary && !f.needsEditBeyond(other)
+}
+
+// needsEditBeyond tells two members with the same fault, each in a line of its own, from one fault seen twice.
+func (f Finding) needsEditBeyond(other Finding) bool {
+	return slices.ContainsFunc(f.Edits, func(edit diag.Edit) bool { return !slices.Contains(other.Edits, edit) })
 }
 
 func (f Finding) isSymptomOf(cause Finding) bool {

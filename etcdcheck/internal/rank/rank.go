@@ -30,17 +30,18 @@ type Diagnosis struct {
 }
 
 // Diagnose ranks the findings of each node, and merges the nodes. Findings with an
-// ignored code become skips, and count for nothing. It does not change its inputs.
+// ignored code become skips, once the verdict is decided. It does not change its inputs.
 func Diagnose(inputs []Input, ignore []diag.Code) Diagnosis {
 	var d Diagnosis
 	var all []Finding
 	var ofAPIServers []Verdict
 	for _, in := range inputs {
 		findings, skips := dropBehindWrongAddresses(in)
+		verdict, byCluster := decide(in.Node, findings)
 		findings, ignored := dropIgnored(findings, ignore)
 
-		verdict, byCluster := decide(in.Node, findings)
 		softenAvoidable(findings, byCluster)
+		softenDuringElection(findings, in.Node)
 		raiseProvenCauses(findings)
 
 		findings = dropNeedlessLastResorts(findings)

@@ -38,6 +38,22 @@ func isAvoidable(f Finding, ofCluster Verdict) bool {
 	return ofCluster == Usable && !failsAtNextStart
 }
 
+// softenDuringElection makes a warning of a missing leader, where more time might have brought one.
+func softenDuringElection(findings []Finding, node *model.Node) {
+	for _, e := range node.Endpoints {
+		if !e.MayBeElecting() {
+			continue
+		}
+		for i, f := range findings {
+			atEndpoint := f.Code == diag.EndpointTimeout && f.Endpoint == e
+			inCluster := f.Code == diag.ClusterNoQuorum && f.Cluster == e.Cluster.Name && !f.FromLog
+			if f.Severity == diag.Error && (atEndpoint || inCluster) {
+				findings[i].Severity = diag.Warning
+			}
+		}
+	}
+}
+
 // raiseProvenCauses gives a finding the severity of the faults that it may have caused.
 func raiseProvenCauses(findings []Finding) {
 	for i, cause := range findings {

@@ -38,7 +38,11 @@ func checkEndpointCertificates(node *model.Node, out *Output) {
 					f.Edits = api.Get("etcd-cafile").Replace(api.Get("etcd-cafile").Value, ca)
 				}
 			}
+			if f.Code == diag.TLSServerUntrusted && signsItsOwn(e.Local) {
+				f = blameAutoTLS(f, e.Local)
+			}
 			found := tiedTo(e, f)
+			found.AtAnyAddress = f.Code == diag.TLSExpired && f.Subject == api.TLS.Cert.Path
 			// Live, the probes tell what becomes of each endpoint.
 			if node.Offline && f.Severity == diag.Error && failsEveryEndpoint(api, f) {
 				found.Stops = []rank.Topic{rank.APIServer()}
@@ -57,6 +61,22 @@ func checkEndpointCertificates(node *model.Node, out *Output) {
 			}))
 		}
 	}
+}
+
+// signsItsOwn allows for etcd ignoring auto-tls once it has a certificate.
+func signsItsOwn(m *model.Member) bool {
+	return m != nil && m.Enabled("auto-tls") && m.Get("cert-file").Value == ""
+}
+
+// blameAutoTLS replaces advice to trust the server's CA, since there is none.
+func blameAutoTLS(f diag.Finding, m *model.Member) diag.Finding {
+	setting := m.Get("auto-tls")
+	f.Summary = words.LinkAPIServer + ": with auto-tls, etcd signs its own certificate, which no CA vouches for"
+	f.Evidence = append([]diag.Source{setting.At("")}, f.Evidence...)
+	f.Fix = fmt.Sprintf("Replace auto-tls%s with cert-file and key-file, issued by the CA in --etcd-cafile, "+
+		"and restart etcd.", words.In(setting.File))
+	f.Edits = nil
+	return f
 }
 
 // linkTo returns all that is known of the connection: the server's files, a handshake, or both.

@@ -32,7 +32,13 @@ func checkEndpointConnection(node *model.Node, out *Output) {
 			out.Add(noConnection(e))
 		case probe.Silent, probe.Lost:
 			out.Add(noAnswer(e))
-		case probe.NotEtcd, probe.Closed:
+		case probe.Closed:
+			if isMembersAddress(e) {
+				out.Add(noAnswer(e))
+			} else {
+				out.Add(notEtcd(e))
+			}
+		case probe.NotEtcd:
 			out.Add(notEtcd(e))
 		case probe.V2:
 			out.Add(onlyV2(e))
@@ -41,6 +47,9 @@ func checkEndpointConnection(node *model.Node, out *Output) {
 		}
 	}
 }
+
+// isMembersAddress tells a member that hangs up, as it does while it stops, from a load balancer that does.
+func isMembersAddress(e *model.Endpoint) bool { return e.Local != nil || isListedClientURL(e) }
 
 func nameDoesNotResolve(e *model.Endpoint) rank.Finding {
 	return ofEndpoint(e, diag.Finding{

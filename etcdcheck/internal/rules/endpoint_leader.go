@@ -17,16 +17,20 @@ var endpointLeader = Rule{
 
 func checkEndpointLeader(node *model.Node, out *Output) {
 	for _, e := range node.Endpoints {
-		if e.Failure() != probe.NoLeader {
+		f := diag.Finding{Code: diag.EndpointTimeout, Severity: diag.Error}
+		switch e.Failure() {
+		case probe.NoLeader:
+			f.Summary = e.Address.HostPort() + " answers, but serves no request that needs a leader"
+			f.Fix = "Open the peer port of that member in both directions, and read its log."
+		case probe.ReadTimeout:
+			f.Summary = fmt.Sprintf("%s answers, but served no read in %s: it is slow, or has just lost its leader",
+				e.Address.HostPort(), node.Facts.Waited)
+			f.Fix = "Check again, with a longer timeout. If it lasts, look at the members' disks, load and peer ports."
+		default:
 			continue
 		}
-		out.Add(symptomAt(e, diag.Finding{
-			Code:     diag.EndpointTimeout,
-			Severity: diag.Error,
-			Summary:  e.Address.HostPort() + " answers, but serves no request that needs a leader",
-			Fix:      "Open the peer port of that member in both directions, and read its log.",
-		}))
-		if e.MayBeElecting() {
+		out.Add(symptomAt(e, f))
+		if e.Failure() == probe.NoLeader && e.MayBeElecting() {
 			out.SkipAt(e, "leader of "+e.URL,
 				fmt.Sprintf("an election can take %s, and the check waited %s",
 					2*e.ElectionTimeout(), node.Facts.Waited))

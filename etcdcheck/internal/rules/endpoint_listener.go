@@ -41,7 +41,7 @@ func checkEndpointListener(node *model.Node, out *Output) {
 func mayLackListener(e *model.Endpoint) bool {
 	hasKnownServer := e.Local != nil || e.Remote != nil || e.IsLoadBalancer()
 	// A name that does not resolve is a fault of its own.
-	noConnection := e.Probe == nil || e.Failure().Unconnected() && e.Failure() != probe.DNS
+	noConnection := e.Probe == nil && e.Inconclusive == nil || e.Failure().Unconnected() && e.Failure() != probe.DNS
 	return !hasKnownServer && noConnection && !e.Address.Socket() && !e.Node.APIServer.Pending
 }
 

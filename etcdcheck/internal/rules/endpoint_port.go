@@ -6,6 +6,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rank"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
@@ -29,7 +30,13 @@ var otherPorts = []struct{ flag, kind string }{
 func checkEndpointPort(node *model.Node, out *Output) {
 	for _, e := range node.Endpoints {
 		// A stale entry of initial-cluster proves nothing against a port that serves as a client port.
-		if e.Local != nil || e.Served() && isListedClientURL(e) {
+		if e.Served() && isListedClientURL(e) {
+			continue
+		}
+		if e.Local != nil {
+			if e.Failure() == probe.HTTPOnly {
+				out.Add(servesOnlyHTTP(e))
+			}
 			continue
 		}
 		kind, evidence := kindOfPort(e)
@@ -52,6 +59,17 @@ func checkEndpointPort(node *model.Node, out *Output) {
 		}
 		out.Add(wrongAddress(e, f))
 	}
+}
+
+// servesOnlyHTTP is for a port that the local member's settings give to gRPC. What runs differs from them.
+func servesOnlyHTTP(e *model.Endpoint) rank.Finding {
+	return symptomAt(e, diag.Finding{
+		Code:     diag.EndpointWrongPort,
+		Severity: diag.Error,
+		Summary:  fmt.Sprintf("the API server dials %s, where etcd answers HTTP and no gRPC", e.Address.HostPort()),
+		Evidence: localListener(e),
+		Fix:      "Restart etcd if its settings have changed since it started, or stop what else holds that port.",
+	})
 }
 
 func isListedClientURL(e *model.Endpoint) bool {

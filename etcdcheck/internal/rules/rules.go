@@ -61,6 +61,10 @@ var All = []Rule{
 	endpointLearner,
 	endpointLeader,
 	endpointAuth,
+	endpointALPN,
+	endpointWatch,
+	endpointMTU,
+	etcdLimits,
 	endpointLatency,
 	endpointUnchecked,
 

@@ -54,10 +54,10 @@ func Failed(healthy probe.Result, failure probe.Failure) probe.Result {
 	case probe.NoLeader:
 		result.View = healthy.View
 		result.View.Health = membership.Stalled
-	case probe.ReadDenied, probe.Learner:
+	case probe.ReadDenied, probe.Learner, probe.ReadTimeout:
 		result.View = healthy.View
 		result.View.Health = ""
-	case probe.WriteDenied:
+	case probe.WriteDenied, probe.WriteTooLarge, probe.WatchRefused, probe.LargeRequestLost:
 		result.View = healthy.View
 	case probe.TLS, probe.WantsTLS, probe.WantsPlain, probe.HTTPOnly, probe.V2:
 		// Something answered, and no more is known.
@@ -117,6 +117,7 @@ func Healthy(url string) probe.Result {
 			result.View.Health = membership.Healthy
 			result.View.Version = "3.6.4"
 			result.Read = time.Millisecond
+			result.Proven = &probe.Proofs{Write: true, Watch: true, LargeRequest: true}
 		}
 	}
 	if result.View.ID == "" && !isPeerPort {

@@ -21,6 +21,19 @@ type Cluster struct {
 	Members []int
 }
 
+// Resources returns the directories that an override's resources are stored in, and none for the main cluster.
+func (c Cluster) Resources() []string {
+	if c.Name == Main {
+		return nil
+	}
+	var directories []string
+	for groupResource := range strings.SplitSeq(c.Name, ",") {
+		_, resource, _ := strings.Cut(groupResource, "/")
+		directories = append(directories, resource)
+	}
+	return directories
+}
+
 // Clusters returns the main cluster, even if nothing is known of it, then the
 // overrides, and last one for each local member that belongs to none of those.
 func Clusters(cfg *configparse.Config) []Cluster {

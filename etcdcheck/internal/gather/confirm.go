@@ -1,0 +1,57 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
+	"github.com/etcdpreflight/etcdpreflight/internal/task"
+)
+
+// passingFailures are those that a member also shows for a moment while it starts or stops.
+var passingFailures = []probe.Failure{
+	probe.Refused, probe.Closed, probe.Lost, probe.NotEtcd, probe.HTTPOnly,
+	probe.TLS, probe.WantsTLS, probe.WantsPlain,
+	probe.WatchRefused, probe.LargeRequestLost,
+}
+
+// runAndConfirm is run, where a failure that may be passing counts only if it is seen twice.
+func (r *rounds) runAndConfirm(ctx context.Context) *plan {
+	for {
+		last := r.run(ctx)
+		// Each question is confirmed once, so this ends.
+		if recovered := r.confirm(ctx, last.questions); !recovered {
+			return last
+		}
+	}
+}
+
+// confirm asks again, and reports whether some member serves now. Its answer may call for more questions.
+func (r *rounds) confirm(ctx context.Context, questions []question) (recovered bool) {
+	var doubtful []question
+	for _, q := range questions {
+		if a := r.answers[q.key]; !a.confirmed && slices.Contains(passingFailures, a.Failure) {
+			doubtful = append(doubtful, q)
+		}
+	}
+	seconds := task.Map(doubtful, func(q question) answer {
+		q.target.FailFast = true
+		return r.ask(ctx, q)
+	})
+	for i, q := range doubtful {
+		first, second := r.answers[q.key], seconds[i]
+		switch {
+		case second.Failure == first.Failure, second.Inconclusive != "":
+			// The first answer stands, also if too little time was left for a second.
+		case second.Failure == "":
+			first = second
+			recovered = true
+		default:
+			first.Inconclusive = fmt.Sprintf("it changed during the check, from %s to %s", first.Failure, second.Failure)
+		}
+		first.confirmed = true
+		r.answers[q.key] = first
+	}
+	return recovered
+}
