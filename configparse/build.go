@@ -43,6 +43,7 @@ func newBuilder(name string, inv text.Invocation) *builder {
 		Settings:  map[string]Setting{},
 		Version:   container.ImageVersion(inv.Image, imageNames[name]...),
 		User:      inv.User,
+		Groups:    inv.Groups,
 		Dir:       inv.Dir,
 		Container: (*Container)(inv.Container),
 		Partial:   inv.Partial,

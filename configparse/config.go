@@ -63,6 +63,9 @@ type Program struct {
 	// User stays empty when the unit sets the owner of its directories itself.
 	User string `json:"user,omitempty"`
 	Dir  string `json:"dir,omitempty"`
+	// Groups are the names or numbers in a unit's Group= and SupplementaryGroups=.
+	// The process also has the groups that the system lists for its user.
+	Groups []string `json:"groups,omitempty"`
 	// Container is nil for a program that runs on the host itself.
 	Container *Container `json:"container,omitempty"`
 	// Partial says that more settings may stand in a file that was not read.

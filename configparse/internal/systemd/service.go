@@ -51,6 +51,7 @@ func Read(unit Unit, files text.Opener) Service {
 	}
 
 	inv := text.Invocation{Env: s.env, User: s.user, Dir: cmp.Or(s.dir, "/"), Source: first.Source(0)}
+	inv.Groups = s.groups()
 	inv.Env.Open = unit.DropInsOnly
 	if s.setsOwner {
 		inv.User = "" // who owns the directories now says nothing about the next start

@@ -21,7 +21,9 @@ type section struct {
 	env        text.Environment
 	envFiles   []text.Word
 	user, dir  string
-	setsOwner  bool // the unit gives its directories to its user
+	group      string
+	moreGroups []text.Word // SupplementaryGroups
+	setsOwner  bool        // the unit gives its directories to its user
 	findings   []diag.Finding
 }
 
@@ -65,6 +67,10 @@ func (s *section) assign(key string, value text.Word) {
 		s.assignEnvironment(value)
 	case "User":
 		s.user = value.Text
+	case "Group":
+		s.group = value.Text
+	case "SupplementaryGroups":
+		s.moreGroups = appendOrReset(s.moreGroups, value)
 	case "WorkingDirectory":
 		s.dir = strings.TrimPrefix(value.Text, "-")
 	case "StateDirectory":
@@ -86,6 +92,18 @@ func (s *section) assignEnvironment(value text.Word) {
 			s.env.Set(name, pair.With(content))
 		}
 	}
+}
+
+// groups returns the primary group first, if the unit names one.
+func (s *section) groups() []string {
+	var groups []string
+	if s.group != "" {
+		groups = append(groups, text.Unmark(s.group))
+	}
+	for _, list := range s.moreGroups {
+		groups = append(groups, strings.Fields(text.Unmark(list.Text))...)
+	}
+	return groups
 }
 
 // appendOrReset follows systemd's rule for lists: an empty value clears them.

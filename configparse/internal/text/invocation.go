@@ -20,6 +20,8 @@ type Invocation struct {
 	Image string
 	// User and Dir are the user and working directory, where a file states them.
 	User, Dir string
+	// Groups are the groups that a unit gives the command.
+	Groups []string
 	// Source is the place that starts the command.
 	Source diag.Source
 	// Findings are the faults in the files that lead to the command.
