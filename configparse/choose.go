@@ -51,6 +51,7 @@ func (l *loader) choosePrograms() {
 		winner := chosen[i]
 		if winner.Name == nameAPIServer && c.rank == rankKubeadm {
 			winner.Version = cmp.Or(winner.Version, c.Version)
+			winner.OldestVersion, winner.NewestVersion = c.OldestVersion, c.NewestVersion
 		}
 		if f, matters := l.compare(winner, c); matters {
 			l.notes.Report(f)

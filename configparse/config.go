@@ -59,6 +59,10 @@ type Program struct {
 	Env map[string]Setting `json:"env,omitempty"`
 	// Version comes from the image tag or the kubeadm config. It may be empty.
 	Version string `json:"version,omitempty"`
+	// OldestVersion and NewestVersion are the release lines, such as "3.5", between which
+	// the version lies. Empty means no bound. They count only while Version is empty.
+	OldestVersion string `json:"oldest_version,omitempty"`
+	NewestVersion string `json:"newest_version,omitempty"`
 	// User and Dir are the user and working directory, where a file states them.
 	// User stays empty when the unit sets the owner of its directories itself.
 	User string `json:"user,omitempty"`
@@ -74,6 +78,8 @@ type Program struct {
 	Generated bool `json:"generated,omitempty"`
 	// Pending says that kubeadm has yet to make the local etcd and its certificates.
 	Pending bool `json:"pending,omitempty"`
+	// IgnoresEtcdVersion says that the kubeadm config turns off the preflight check ExternalEtcdVersion.
+	IgnoresEtcdVersion bool `json:"ignores_etcd_version,omitempty"`
 	// Findings are what reading turned up. [Program.Validate] includes them.
 	Findings []diag.Finding `json:"findings,omitempty"`
 }

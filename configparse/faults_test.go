@@ -243,7 +243,7 @@ var faulty = []struct {
 		name:    "flag and variable",
 		files:   files{"f": unit("Environment=ETCD_NAME=a", "ExecStart=/bin/etcd --name=a")},
 		want:    []string{"error config-conflict f:3"},
-		mention: "newest is assumed",
+		mention: "even when they agree",
 	},
 	{
 		name: "flag and variable before 3.4",

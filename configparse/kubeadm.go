@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/flags"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/kubeadm"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/yamlnode"
@@ -67,12 +68,16 @@ func (l *loader) addKubeadm(config kubeadm.Config) outcome {
 func (b *builder) complete(component *kubeadm.Component) {
 	b.Generated = true
 	b.Version = cmp.Or(b.Version, component.Version)
+	b.OldestVersion, b.NewestVersion = component.Versions.Bounds()
+	b.IgnoresEtcdVersion = component.IgnoresEtcdVersion
 	for _, assignment := range component.Stated {
+		b.shadowVariable(assignment.Flag, component.Env)
 		if !b.has(assignment.Flag) {
 			b.set(assignment, OriginFlag)
 		}
 	}
 	for flag, value := range component.Generated {
+		b.shadowVariable(flag, component.Env)
 		if b.has(flag) {
 			continue
 		}
@@ -82,6 +87,20 @@ func (b *builder) complete(component *kubeadm.Component) {
 			Origin:  OriginDefault,
 			Unknown: strings.Contains(value, text.RuntimeMark),
 		}
+	}
+}
+
+// shadowVariable makes room for a flag that kubeadm writes even if extraEnvs has its variable.
+func (b *builder) shadowVariable(flag string, env text.Environment) {
+	name := flags.Variable(flag)
+	value, defined := env.Lookup(name)
+	readsVariables := b.Name == nameEtcd && !b.hasValue("config-file")
+	if !defined || !readsVariables {
+		return
+	}
+	b.keepVariable(name, value)
+	if b.Settings[flag].Origin == OriginEnv {
+		delete(b.Settings, flag)
 	}
 }
 

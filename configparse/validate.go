@@ -13,45 +13,32 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
-// newestKubernetes is later than any release that adds or removes a known flag.
-var newestKubernetes = release.New(999, 0, 0)
-
-// Validate returns what the program would refuse or ignore, going by
-// p.Version, or by the newest release when that is empty. The settings that
-// etcd reads only on an empty data dir are judged by package membership.
+// Validate returns what the program would refuse or ignore, going by p.Version.
+// When that is empty, it goes by each release line from p.OldestVersion to
+// p.NewestVersion, by default etcd 3.4 to 3.7 and Kubernetes 1.17 to 1.37. A setting
+// is then an error only if all of them refuse it, and a warning if some do.
+//
+// The settings that etcd reads only on an empty data dir are judged by package membership.
 func (p *Program) Validate() []diag.Finding {
 	v := &validation{Program: p}
 	v.add(p.Findings...)
 	switch p.Name {
 	case nameEtcd:
-		v.useRelease(flags.Etcd, release.NewestEtcd)
-		v.checkEtcd()
+		v.add(p.checkEachVersion(release.Etcd, flags.Etcd, (*validation).checkEtcd)...)
 	case nameAPIServer:
-		v.useRelease(flags.APIServer, newestKubernetes)
-		v.checkAPIServer()
+		v.add(p.checkEachVersion(release.Kubernetes, flags.APIServer, (*validation).checkAPIServer)...)
 	}
 	v.checkRelativePaths()
 	return v.found
 }
 
-// validation predicts what a program does with its settings.
+// validation predicts what one version of a program does with its settings.
 type validation struct {
 	*Program
 	table   flags.Table
 	version release.Version // the version to judge by
-	label   string          // the program and that version, for a summary
+	label   string          // the program, and its version if that is known, for a summary
 	found   []diag.Finding
-}
-
-func (v *validation) useRelease(table flags.Table, newest release.Version) {
-	v.table = table
-	v.version = release.Parse(v.Version)
-	if v.version == 0 {
-		v.version = newest
-		v.label = v.Name + " (version unknown, so the newest is assumed)"
-		return
-	}
-	v.label = v.Name + " " + v.version.String()
 }
 
 func (v *validation) add(findings ...diag.Finding) {
@@ -88,6 +75,16 @@ func (v *validation) lacks(flag string) bool {
 	return !v.hasValue(flag) && !v.Settings[flag].Unknown && !v.Partial
 }
 
+// states reports whether a flag is known to be set to something.
+func (v *validation) states(flag string) bool {
+	return v.Settings[flag].Known()
+}
+
+// mayEnable reports whether a boolean flag is true, or is set to a value that is not known.
+func (v *validation) mayEnable(flag string) bool {
+	return v.Enabled(flag) || v.Settings[flag].Unknown
+}
+
 func (v *validation) flagNames() []string {
 	return slices.Sorted(maps.Keys(v.Settings))
 }
@@ -96,9 +93,11 @@ func (v *validation) checkAPIServer() {
 	for _, flag := range v.flagNames() {
 		v.checkFlag(flag)
 	}
-	// An earlier error, such as a misspelt flag, is the likelier cause of missing endpoints.
-	hasError := slices.ContainsFunc(v.found, func(f diag.Finding) bool { return f.Severity == diag.Error })
-	if v.lacks(serversFlag) && !hasError {
+	// A fault in the file or a misspelt flag is the likelier cause of missing endpoints.
+	isError := func(f diag.Finding) bool { return f.Severity == diag.Error }
+	isMisspelt := func(flag string) bool { return !v.table.Has(flag) }
+	hasLikelierCause := slices.ContainsFunc(v.Findings, isError) || slices.ContainsFunc(v.flagNames(), isMisspelt)
+	if v.lacks(serversFlag) && !hasLikelierCause {
 		v.refuse(
 			"kube-apiserver exits because --etcd-servers is not set",
 			"Add --etcd-servers with etcd's client URLs.",
@@ -119,7 +118,7 @@ func (v *validation) checkAPIServer() {
 // checkKeyPair checks that a certificate and its key come together.
 func (v *validation) checkKeyPair(cert, key string) {
 	requires := func(flag, other string) {
-		if v.hasValue(flag) && v.lacks(other) {
+		if v.states(flag) && v.lacks(other) {
 			v.refuse(
 				fmt.Sprintf("%s exits because --%s is set and --%s is not", v.Name, flag, other),
 				fmt.Sprintf("Set --%s as well%s.", other, words.In(v.Settings[flag].File)),

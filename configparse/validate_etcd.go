@@ -42,6 +42,7 @@ func (v *validation) checkEtcd() {
 	v.checkElectionTimeout()
 	v.checkRetention()
 	v.checkChoices()
+	v.checkDiscoveryFallback()
 	v.checkCipherSuites()
 	v.checkExclusions()
 	v.checkForceNewCluster()
@@ -67,11 +68,12 @@ func (v *validation) checkShadowedVariables() {
 			continue
 		}
 		flagWins := v.version.Before(3, 4, 0)
-		agree := v.Settings[flag].Value == v.Env[name].Value
+		s, variable := v.Settings[flag], v.Env[name]
+		mayAgree := s.Value == variable.Value || s.Unknown || variable.Unknown
 		switch {
 		case !flagWins:
 			v.add(v.conflictingVariable(name, flag))
-		case !agree:
+		case !mayAgree:
 			v.add(v.ignoredVariable(name, flag))
 		}
 	}
@@ -82,7 +84,11 @@ func (v *validation) conflictingVariable(name, flag string) diag.Finding {
 		flag, name, v.label)
 	f := v.shadowError(diag.ConfigConflict, summary, name, flag)
 	s, variable := v.Settings[flag], v.Env[name]
-	isRedundant := s.Value == variable.Value && s.Source != variable.Source
+	if v.Generated && s.Origin == OriginDefault {
+		f.Fix = fmt.Sprintf("Move the value from extraEnvs to extraArgs, as %s: kubeadm always writes that flag.", flag)
+		slices.Reverse(f.Evidence) // only the variable has a line of its own
+	}
+	isRedundant := s.Value == variable.Value && !variable.Unknown && s.Source != variable.Source
 	if isRedundant && s.Alone {
 		f.Edits = s.Replace(s.Value, "")
 	}
@@ -114,7 +120,8 @@ func (v *validation) shadowError(code diag.Code, summary, name, flag string) dia
 func (v *validation) checkElectionTimeout() {
 	heartbeat, heartbeatErr := strconv.ParseUint(v.Get("heartbeat-interval").Value, 0, 32)
 	election, electionErr := strconv.ParseUint(v.Get("election-timeout").Value, 0, 32)
-	if heartbeatErr != nil || electionErr != nil || v.Partial {
+	isUnknown := v.Get("heartbeat-interval").Unknown || v.Get("election-timeout").Unknown
+	if heartbeatErr != nil || electionErr != nil || isUnknown {
 		return
 	}
 	tooShort := election < minHeartbeatsPerElection*heartbeat
@@ -153,6 +160,18 @@ func (v *validation) checkChoices() {
 	}
 }
 
+// checkDiscoveryFallback follows a rule that etcd applies only to flags and variables.
+func (v *validation) checkDiscoveryFallback() {
+	s := v.Settings["discovery-fallback"]
+	asksForProxy := s.Known() && s.Value == "proxy" && s.Origin != OriginFile
+	if asksForProxy && !v.version.Before(3, 6, 0) {
+		v.refuse(
+			fmt.Sprintf("%s exits on --discovery-fallback=proxy, as the v2 proxy was removed in 3.6", v.label),
+			"Delete the setting.",
+			"discovery-fallback")
+	}
+}
+
 func (v *validation) checkCipherSuites() {
 	s := v.Settings["cipher-suites"]
 	if !s.Known() {
@@ -184,6 +203,7 @@ func (v *validation) checkExclusions() {
 	for _, flag := range v.flagNames() {
 		if stable, isExperimental := strings.CutPrefix(flag, "experimental-"); isExperimental {
 			v.refuseBoth(flag, stable)
+			v.refuseBesideGate(flag)
 		}
 	}
 	if v.Settings["tls-min-version"].Value != "TLS1.3" {
@@ -197,16 +217,30 @@ func (v *validation) checkExclusions() {
 
 // refuseBoth reports two flags that exclude each other, if both are set.
 func (v *validation) refuseBoth(a, b string) {
-	if v.hasValue(a) && v.hasValue(b) {
+	if !v.states(a) || !v.states(b) {
+		return
+	}
+	fix := fmt.Sprintf("Delete --%s or --%s.", a, b)
+	if v.Generated && v.Settings[b].Origin == OriginDefault {
+		fix = fmt.Sprintf("Delete --%s: kubeadm writes --%s itself.", a, b)
+	}
+	v.refuse(fmt.Sprintf("etcd exits because --%s and --%s exclude each other", a, b), fix, a, b)
+}
+
+// refuseBesideGate reports a flag that is set along with the feature gate that replaces it.
+func (v *validation) refuseBesideGate(flag string) {
+	gate := flags.FeatureGate(flag)
+	setsGate := gate != "" && strings.Contains(","+v.Settings["feature-gates"].Value, ","+gate+"=")
+	if setsGate && v.states(flag) && v.states("feature-gates") {
 		v.refuse(
-			fmt.Sprintf("etcd exits because --%s and --%s exclude each other", a, b),
-			fmt.Sprintf("Delete --%s or --%s.", a, b),
-			a, b)
+			fmt.Sprintf("etcd exits because both --%s and the feature gate %s are set", flag, gate),
+			fmt.Sprintf("Delete --%s.", flag),
+			flag, "feature-gates")
 	}
 }
 
 func (v *validation) checkForceNewCluster() {
-	if !v.Enabled("force-new-cluster") {
+	if !v.states("force-new-cluster") || !v.Enabled("force-new-cluster") {
 		return
 	}
 	f := v.flagError(diag.ConfigConflict,

@@ -44,10 +44,6 @@ func (v *validation) unsupportedFlag(flag string) diag.Finding {
 		summary = fmt.Sprintf("--%s was removed in %s, so %s exits", flag, info.Removed, v.label)
 		r = v.remedyForRemoved(flag)
 	}
-	if known && v.Version == "" {
-		r.fix += " If the version in use is another, state it in the options."
-		r.edits = nil
-	}
 	f := v.flagError(diag.ConfigFlagUnsupported, summary, r.fix, flag)
 	f.Edits = r.edits
 	return f

@@ -94,8 +94,9 @@ func (v *validation) badURL(flag, url string, err error) diag.Finding {
 // checkAdvertised follows a rule that etcd applies only to flags and variables.
 func (v *validation) checkAdvertised() {
 	listen := v.Settings["listen-client-urls"]
-	isProxy := v.Get("proxy").Value == "on"
-	mustAdvertise := listen.Value != "" && listen.Origin != OriginFile && !isProxy
+	proxy := v.Settings["proxy"]
+	mayBeProxy := proxy.Value == "on" || proxy.Unknown
+	mustAdvertise := listen.Value != "" && listen.Origin != OriginFile && !mayBeProxy
 	if mustAdvertise && v.lacks("advertise-client-urls") {
 		v.refuse(
 			"etcd exits because --listen-client-urls is set and --advertise-client-urls is not",
@@ -118,7 +119,15 @@ func (l listener) collidesWith(other listener) bool {
 	if l.Host == other.Host {
 		return l.flag != other.flag // within one flag, an address may serve both schemes
 	}
-	return l.Wildcard() || other.Wildcard()
+	return l.Wildcard() || other.Wildcard() || l.boundHost() == other.boundHost()
+}
+
+// boundHost resolves localhost as Go does for a listener, which prefers IPv4.
+func (l listener) boundHost() string {
+	if l.Host == "localhost" {
+		return "127.0.0.1"
+	}
+	return l.Host
 }
 
 func (v *validation) listeners() []listener {
@@ -141,7 +150,7 @@ func (v *validation) listeners() []listener {
 
 // checkSharedPorts reports the first two listeners that collide.
 func (v *validation) checkSharedPorts() {
-	if v.Enabled("socket-reuse-port") {
+	if v.mayEnable("socket-reuse-port") {
 		return
 	}
 	listeners := v.listeners()
@@ -154,7 +163,7 @@ func (v *validation) checkSharedPorts() {
 				fmt.Sprintf("etcd cannot bind both %s of --%s and %s of --%s",
 					first.HostPort(), first.flag, second.HostPort(), second.flag),
 				"Give each listener a port of its own, "+
-					"or delete the address that the wildcard already covers.",
+					"or delete the address that the other already covers.",
 				slices.Compact([]string{second.flag, first.flag})...)
 			return
 		}
@@ -169,7 +178,7 @@ func (v *validation) checkListenerTLS(prefix string, urlFlags []string) {
 		return
 	}
 	cert, key := prefix+"cert-file", prefix+"key-file"
-	if v.lacks(cert) && v.lacks(key) && !v.Enabled(prefix+"auto-tls") {
+	if v.lacks(cert) && v.lacks(key) && !v.mayEnable(prefix+"auto-tls") {
 		v.add(v.missingCertificate(urlFlags[i], cert, key))
 	}
 	v.checkKeyPair(cert, key)

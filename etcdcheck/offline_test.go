@@ -120,8 +120,16 @@ func TestOffline(t *testing.T) {
 			verdict: unknown,
 		},
 		{
-			name:    "a flag that the newest lacks",
+			name:    "a flag that some versions lack",
 			files:   good.replace(t, unitFile, "bin/etcd", "bin/etcd --enable-v2"),
+			verdict: unknown,
+			want:    codes{diag.ConfigFlagUnsupported},
+			at:      unitFile + ":3",
+		},
+		{
+			name:    "a flag that this version lacks",
+			files:   good.replace(t, unitFile, "bin/etcd", "bin/etcd --enable-v2"),
+			opts:    etcdcheck.Options{EtcdVersion: "3.6.5"},
 			verdict: unusable,
 			want:    codes{diag.ConfigFlagUnsupported},
 			at:      unitFile + ":3",

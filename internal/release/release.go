@@ -11,7 +11,7 @@ import (
 // Zero means unknown.
 type Version int
 
-// NewestEtcd is assumed when nothing tells the version in use.
+// NewestEtcd is the latest release line whose flags are known.
 const NewestEtcd = Version(3_007_000)
 
 var pattern = regexp.MustCompile(`^v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?(?:$|[^\d])`)

@@ -7,7 +7,7 @@ var apiServerGroups = []group{
 	{
 		strings: `
 			etcd-servers etcd-servers-overrides etcd-prefix etcd-cafile etcd-certfile etcd-keyfile
-			storage-backend egress-selector-config-file cloud-config`,
+			storage-backend egress-selector-config-file`,
 		durations: `
 			etcd-compaction-interval etcd-count-metric-poll-period etcd-db-metric-poll-interval
 			etcd-healthcheck-timeout`,
@@ -15,6 +15,10 @@ var apiServerGroups = []group{
 	{
 		since:     "1.25",
 		durations: `etcd-readycheck-timeout`,
+	},
+	{
+		removed: "1.33",
+		strings: `cloud-config`,
 	},
 	{
 		removed: "1.13",

@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"path"
 	"strings"
@@ -30,14 +31,12 @@ var systemCADirs = []string{
 // etcd, the second result is nil.
 func components(cluster, init yamlnode.Node) (apiServer, etcd *Component) {
 	certificatesDir := cmp.Or(cluster.Get("certificatesDir").Text(), defaultCertificatesDir)
-	kubernetes := release.Parse(strings.TrimPrefix(cluster.Get("kubernetesVersion").Text(), "stable-"))
 
 	apiServer = newComponent(cluster.Get("apiServer"))
 	apiServer.Source = cluster.Get("etcd").Source()
 	apiServer.Dir = "/"
-	if kubernetes != 0 {
-		apiServer.Version = kubernetes.String()
-	}
+	apiServer.setKubernetesVersion(cluster, init)
+	apiServer.IgnoresEtcdVersion = ignoresEtcdVersion(init)
 	apiServer.Container = text.NewContainer()
 	apiServer.Container.Mount(certificatesDir, certificatesDir)
 	for _, dir := range systemCADirs {
@@ -49,9 +48,7 @@ func components(cluster, init yamlnode.Node) (apiServer, etcd *Component) {
 	} else {
 		node := newLocalNode(init, certificatesDir)
 		apiServer.Generated = node.apiServerFlags()
-		etcd = localEtcd(cluster.Get("etcd", "local"), kubernetes)
-		etcd.Source = apiServer.Source
-		etcd.Generated = node.etcdFlags()
+		etcd = localEtcd(cluster.Get("etcd", "local"), node, apiServer)
 	}
 
 	for _, volume := range cluster.Get("apiServer", "extraVolumes").Items() {
@@ -122,28 +119,19 @@ func (c *Component) useExternalEtcd(external yamlnode.Node, certificatesDir stri
 	}
 }
 
-func localEtcd(local yamlnode.Node, kubernetes release.Version) *Component {
+func localEtcd(local yamlnode.Node, node localNode, apiServer *Component) *Component {
 	etcd := newComponent(local)
-	etcd.Image = "etcd:" + local.Get("imageTag").Text()
-	etcd.Version = bundledEtcd(kubernetes)
+	etcd.Source = apiServer.Source
+	imageTag := local.Get("imageTag").Text()
+	etcd.Image = "etcd:" + imageTag
+	etcd.setEtcdVersion(imageTag, apiServer)
 	dataDir := local.Get("dataDir")
 	etcd.state("data-dir", dataDir, dataDir.Text())
-	return etcd
-}
 
-// bundledEtcd returns the etcd line that kubeadm deploys with a Kubernetes version.
-func bundledEtcd(kubernetes release.Version) string {
-	switch {
-	case kubernetes.Before(1, 17, 0):
-		return "3.3"
-	case kubernetes.Before(1, 22, 0):
-		return "3.4"
-	case kubernetes.Before(1, 34, 0):
-		return "3.5"
-	case kubernetes.Before(1, 37, 0):
-		return "3.6"
-	}
-	return ""
+	etcd.Generated = node.etcdFlags()
+	version := release.Parse(cmp.Or(imageTag, etcd.Version))
+	maps.Copy(etcd.Generated, versionedEtcdFlags(release.Parse(apiServer.Version), version))
+	return etcd
 }
 
 // localNode is what kubeadm makes the flags for a local etcd from.
@@ -189,6 +177,7 @@ func (n localNode) etcdFlags() map[string]string {
 		"peer-key-file":               n.certificate("etcd/peer.key"),
 		"peer-trusted-ca-file":        n.certificate("etcd/ca.crt"),
 		"peer-client-cert-auth":       "true",
+		"snapshot-count":              "10000",
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/yamlnode"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/release"
 )
 
 const (
@@ -46,6 +47,10 @@ type Component struct {
 	Generated map[string]string
 	// Version follows from kubernetesVersion. It may be empty.
 	Version string
+	// Versions bounds the version where Version is empty.
+	Versions release.Range
+	// IgnoresEtcdVersion says that kubeadm's check of an external etcd's version is turned off.
+	IgnoresEtcdVersion bool
 }
 
 // Owns reports whether a YAML document of a file is kubeadm's to read. A file

@@ -13,12 +13,6 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/release"
 )
 
-// removedIn has the first Kubernetes release whose kubeadm no longer reads a version.
-var removedIn = map[string]release.Version{
-	"v1beta1": release.New(1, 22, 0),
-	"v1beta2": release.New(1, 27, 0),
-}
-
 // validator collects what kubeadm would refuse.
 type validator struct {
 	findings []diag.Finding
@@ -34,7 +28,7 @@ func validate(cluster yamlnode.Node) []diag.Finding {
 		unknownKeys(external, externalKeys),
 	)}
 
-	version := strings.TrimPrefix(cluster.Get("apiVersion").Text(), apiGroup+"/")
+	version := configVersion(cluster)
 	v.checkVersion(cluster, version)
 	v.checkExtraArgs(cluster.Get("apiServer", "extraArgs"), version)
 	v.checkExtraArgs(local.Get("extraArgs"), version)
@@ -84,8 +78,8 @@ func (v *validator) refuseRelativePath(field yamlnode.Node) {
 
 func (v *validator) checkVersion(cluster yamlnode.Node, version string) {
 	kubernetes := release.Parse(cluster.Get("kubernetesVersion").Text())
-	removed, isOld := removedIn[version]
-	if isOld && kubernetes >= removed {
+	lastReader := readBy[version].Newest
+	if lastReader != 0 && kubernetes.Line() > lastReader {
 		v.refuseValue(cluster.Get("apiVersion"),
 			fmt.Sprintf("the kubeadm of Kubernetes %s no longer reads %s", kubernetes, version),
 			`Convert the file with "kubeadm config migrate", using an older kubeadm.`)

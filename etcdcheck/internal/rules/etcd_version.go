@@ -18,30 +18,37 @@ var etcdVersion = Rule{
 }
 
 // oldestAccepted is the oldest etcd from each Kubernetes release on, newest first.
+// It also rises within a release line, so the first release of the next line may accept more.
 var oldestAccepted = []struct{ kubernetes, etcd release.Version }{
-	{release.New(1, 34, 3), release.New(3, 5, 24)},
+	{release.New(1, 34, 2), release.New(3, 5, 24)},
+	{release.New(1, 34, 0), release.New(3, 5, 21)},
+	{release.New(1, 33, 7), release.New(3, 5, 24)},
 	{release.New(1, 33, 0), release.New(3, 5, 11)},
-	{release.New(1, 30, 0), release.New(3, 4, 13)},
+	{release.New(1, 32, 11), release.New(3, 5, 24)},
+	{release.New(1, 32, 0), release.New(3, 5, 11)},
+	{release.New(1, 31, 14), release.New(3, 5, 24)},
+	{release.New(1, 31, 0), release.New(3, 5, 11)},
+	{release.New(1, 28, 15), release.New(3, 4, 13)},
 	{release.New(1, 13, 0), release.New(3, 2, 18)},
 }
 
 func checkEtcdVersion(node *model.Node, out *Output) {
-	stated := node.KubernetesVersion()
-	kubernetes := release.Parse(stated)
-	label := "Kubernetes " + stated
-	if kubernetes == 0 {
-		kubernetes = oldestAccepted[0].kubernetes
-		label = "the newest Kubernetes (assumed, as its version is unknown)"
-	}
-	minimum := minimumEtcd(kubernetes)
-	api := node.APIServer
-	kubeadmHasYetToRun := api != nil && api.Generated && !api.Pending
-
+	kubernetes := release.Parse(node.KubernetesVersion())
 	for _, c := range node.Clusters {
 		version, evidence := oldestEtcd(c)
-		// A version without a patch number stands for its whole line.
-		mayBeNewEnough := version == 0 || version >= minimum || version == minimum.Line()
-		if mayBeNewEnough {
+		summary := ""
+		switch {
+		case !isOlder(version, oldestAccepted[0].etcd):
+			// Every Kubernetes accepts it, as far as is known.
+		case version.Before(3, 0, 0) && !kubernetes.Before(1, 13, 0):
+			summary = fmt.Sprintf("etcd %s is a v2-only server, which Kubernetes cannot use from 1.13 on", version)
+		case kubernetes == 0:
+			out.Skip("age of etcd "+version.String(), "the Kubernetes version is not known")
+		case isOlder(version, minimumEtcd(kubernetes)):
+			summary = fmt.Sprintf("etcd %s is older than %s, the oldest that kubeadm accepts for Kubernetes %s",
+				version, minimumEtcd(kubernetes), node.KubernetesVersion())
+		}
+		if summary == "" {
 			continue
 		}
 		f := diag.Finding{
@@ -49,21 +56,29 @@ func checkEtcdVersion(node *model.Node, out *Output) {
 			Severity: diag.Warning,
 			Subject:  c.Name,
 			Cluster:  c.Name,
-			Summary: fmt.Sprintf("etcd %s is older than %s, the oldest that kubeadm accepts for %s",
-				version, minimum, label),
+			Summary:  summary,
 			Evidence: []diag.Source{evidence},
 			Fix:      "Save a snapshot, then upgrade etcd one minor version and one member at a time.",
 		}
-		if version.Before(3, 0, 0) {
-			f.Summary = fmt.Sprintf("etcd %s is a v2-only server, which %s cannot use", version, label)
-		}
-		// kubeadm init stops on it.
-		if kubeadmHasYetToRun && stated != "" {
+		if kubernetes != 0 && kubeadmWillCheck(node.APIServer, c) {
 			f.Severity = diag.Error
 		}
 		// An old version that still works leads only when nothing else is wrong.
 		out.Add(rank.Finding{Finding: f, Order: rank.AmongWarnings})
 	}
+}
+
+// isOlder reports whether a version is known to be below a minimum.
+// A version without a patch number stands for its whole line.
+func isOlder(version, minimum release.Version) bool {
+	return version != 0 && version < minimum && version != minimum.Line()
+}
+
+// kubeadmWillCheck reports whether kubeadm init has yet to run, and will stop if the cluster is too old.
+// It asks only the endpoints of an external etcd, and not those of an override.
+func kubeadmWillCheck(api *model.APIServer, c *model.Cluster) bool {
+	awaitsInit := api != nil && api.Generated && !api.Pending
+	return awaitsInit && c.IsMain() && !api.IgnoresEtcdVersion
 }
 
 // minimumEtcd returns zero for a Kubernetes that is older than the table.

@@ -17,7 +17,8 @@ var openListener = Rule{
 
 func checkOpenListener(node *model.Node, out *Output) {
 	for _, m := range node.Members {
-		mayDemandCertificate := m.Server.CA.Path != "" || m.Server.RequireCert || m.Partial
+		isUnknown := m.Partial || m.Get("trusted-ca-file").Unknown || m.Get("client-cert-auth").Unknown
+		mayDemandCertificate := m.Server.CA.Path != "" || m.Server.RequireCert || isUnknown
 		for _, url := range m.List("listen-client-urls") {
 			listener := address.Of(url)
 			reachable := listener.Wildcard() || !listener.Loopback()

@@ -1,0 +1,105 @@
+package configparse
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/flags"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
+	"github.com/etcdpreflight/etcdpreflight/internal/release"
+)
+
+// checkEachVersion runs check once for each version that the program may have, so
+// that no check needs to allow for a version that is not known.
+func (p *Program) checkEachVersion(history release.History, table flags.Table, check func(*validation)) []diag.Finding {
+	findingsOf := func(version release.Version, label string) []diag.Finding {
+		v := &validation{Program: p, table: table, version: version, label: label}
+		check(v)
+		return v.found
+	}
+	if known := release.Parse(p.Version); known != 0 {
+		return findingsOf(known, p.Name+" "+known.String())
+	}
+	t := tally{program: p.Name, byKey: map[faultKey]*fault{}, refusals: map[string]int{}}
+	for _, version := range history.Possible(release.ParseRange(p.OldestVersion, p.NewestVersion)) {
+		t.add(version, findingsOf(version, p.Name))
+	}
+	return t.findings()
+}
+
+// tally collects what each of several versions makes of the same settings.
+type tally struct {
+	program  string
+	versions int
+	faults   []*fault
+	byKey    map[faultKey]*fault
+	refusals map[string]int // for each subject, the number of versions that refuse it
+}
+
+// faultKey recognizes a fault from one version to the next.
+type faultKey struct {
+	code    diag.Code
+	subject string
+	last    diag.Source // the last of its evidence, which is the other flag if two are at odds
+	repeat  int         // tells apart the faults of one version that agree in all else
+}
+
+// fault is a finding as the newest of its versions has it.
+type fault struct {
+	diag.Finding
+	versions  []release.Version
+	editsVary bool
+}
+
+func (t *tally) add(version release.Version, findings []diag.Finding) {
+	t.versions++
+	repeats := map[faultKey]int{}
+	refused := map[string]bool{}
+	for _, f := range findings {
+		key := faultKey{code: f.Code, subject: f.Subject, last: f.Evidence[len(f.Evidence)-1]}
+		repeats[key]++
+		key.repeat = repeats[key]
+		t.record(key, version, f)
+		if f.Severity == diag.Error {
+			refused[f.Subject] = true
+		}
+	}
+	for subject := range refused {
+		t.refusals[subject]++
+	}
+}
+
+func (t *tally) record(key faultKey, version release.Version, f diag.Finding) {
+	known := t.byKey[key]
+	if known == nil {
+		known = &fault{Finding: f}
+		t.byKey[key] = known
+		t.faults = append(t.faults, known)
+	}
+	known.editsVary = known.editsVary || !slices.Equal(known.Edits, f.Edits)
+	known.Finding = f
+	known.versions = append(known.versions, version)
+}
+
+func (t *tally) findings() []diag.Finding {
+	var findings []diag.Finding
+	for _, fault := range t.faults {
+		f := fault.Finding
+		holdsForAll := len(fault.versions) == t.versions
+		if !holdsForAll {
+			f.Summary += fmt.Sprintf("; that holds for %s %s, and the version in use is not known",
+				t.program, release.Describe(fault.versions))
+			f.Fix = "Find out which version is in use, and state it in the options. If it is one of these: " + f.Fix
+		}
+		if !holdsForAll || fault.editsVary {
+			f.Edits = nil
+		}
+		// Versions may refuse one setting for different reasons.
+		someAcceptIt := t.refusals[f.Subject] < t.versions
+		if f.Severity == diag.Error && someAcceptIt {
+			f.Severity = diag.Warning
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
