@@ -34,6 +34,8 @@ type builder struct {
 	*Program
 	// notes has what could not be known. The program holds its findings itself.
 	notes finding.Notes
+	// expandedBySystemd says that the flags stand in a unit's ExecStart, with no shell between.
+	expandedBySystemd bool
 }
 
 func newBuilder(name string, inv text.Invocation) *builder {
@@ -49,6 +51,7 @@ func newBuilder(name string, inv text.Invocation) *builder {
 		Partial:   inv.Partial,
 		Findings:  slices.Clone(inv.Findings),
 	}}
+	b.expandedBySystemd = inv.ExpandedBySystemd
 	for _, variable := range keptVariables {
 		if value, defined := inv.Env.Lookup(variable); defined {
 			b.keepVariable(variable, value)
@@ -120,10 +123,16 @@ func (b *builder) unresolved(flag string, s Setting) diag.Finding {
 		at.Text = ""
 		missing = "a placeholder"
 	}
-	return finding.Error(diag.ConfigUnresolved, at,
-		fmt.Sprintf("--%s holds %s, which nothing fills in", flag, missing),
-		fmt.Sprintf("Put the real value in the place of %s, or define the variable where %s is started.",
-			missing, b.Name))
+	summary := fmt.Sprintf("--%s holds %s, which nothing fills in", flag, missing)
+	fix := fmt.Sprintf("Put the real value in the place of %s, or define the variable where %s is started.",
+		missing, b.Name)
+	name, hasDollar := strings.CutPrefix(missing, "$")
+	lacksBraces := hasDollar && text.IsVariableName(name)
+	if lacksBraces && b.expandedBySystemd && s.Origin == OriginFlag {
+		fix = fmt.Sprintf("Write ${%s} in ExecStart, and see that the unit defines it: "+
+			"systemd expands %s only as a whole word.", name, missing)
+	}
+	return finding.Error(diag.ConfigUnresolved, at, summary, fix)
 }
 
 func tooManyItems(flag string, at diag.Source) diag.Finding {

@@ -1,16 +1,17 @@
 package configparse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/container"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/format"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/launcher"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/shell"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 )
@@ -18,20 +19,7 @@ import (
 // maxShellExpansion bounds what the variables of all scripts together expand to.
 const maxShellExpansion = 1 << 20
 
-var (
-	etcdBinary = regexp.MustCompile(`^etcd(\d|-v?\d[\w.]*|-wrapper|-events|\.exe)?$`)
-	// etcdOtherModes are first arguments with which etcd starts no member.
-	etcdOtherModes = []string{"gateway", "grpc-proxy", "--version", "-version", "--help"}
-
-	shells = []string{"sh", "bash", "ash", "dash"}
-	// launchers run the command that follows their own arguments.
-	launchers = []string{
-		"exec", "env", "sudo", "nohup", "nice", "ionice", "chrt", "taskset", "numactl", "setsid",
-		"stdbuf", "command", "tini", "dumb-init", "gosu", "go-runner", "kubelet-wrapper", "hyperkube",
-	}
-	// accountOptions are the options of launchers whose value may well be "etcd".
-	accountOptions = []string{"-u", "-g", "--user"}
-)
+var shells = []string{"sh", "bash", "ash", "dash"}
 
 // command is an invocation, and how the loader came to it.
 type command struct {
@@ -62,14 +50,15 @@ func (l *loader) follow(cmd command) outcome {
 	cmd.Args = cmd.Args[1:]
 	cmd.depth++
 
-	name := path.Base(program.Text)
+	name := path.Base(text.Unmark(program.Text))
 	switch {
 	case slices.Contains(shells, name):
 		return l.followShell(cmd)
 	case container.IsRuntime(name):
 		return l.followContainer(cmd)
-	case slices.Contains(launchers, name):
-		return l.followLauncher(cmd)
+	case launcher.Is(name):
+		cmd.Invocation = launcher.Peel(name, cmd.Invocation)
+		return l.follow(cmd)
 	case name == "k3s":
 		return l.unsupported(cmd.Source, "a k3s service, and k3s is out of scope")
 	case name == "etcd-manager":
@@ -80,6 +69,9 @@ func (l *loader) follow(cmd command) outcome {
 	// Even a program named etcd may be a script, as kubespray's docker wrapper is.
 	script := l.openScript(program, cmd)
 	if script == nil {
+		if strings.Contains(path.Base(program.Text), text.RuntimeMark) {
+			name = cmp.Or(programOf(cmd.Args), name)
+		}
 		return l.addByName(name, cmd)
 	}
 	out := l.followScriptFile(script, cmd)
@@ -93,9 +85,11 @@ func (l *loader) follow(cmd command) outcome {
 // addByName takes on the command if its program is one that matters here.
 func (l *loader) addByName(name string, cmd command) outcome {
 	switch {
+	case !startsServer(cmd.Args):
+		return outcome{}
 	case name == nameAPIServer || name == "apiserver":
 		return l.add(buildAPIServer(cmd.Invocation), cmd.rank, cmd.pod)
-	case etcdBinary.MatchString(name) && startsMember(cmd.Args):
+	case etcdBinary.MatchString(name):
 		return l.add(l.buildEtcd(cmd), cmd.rank, cmd.pod)
 	case strings.HasSuffix(name, "controller-manager"):
 		// It reads --cloud-config as the API server does.
@@ -104,10 +98,6 @@ func (l *loader) addByName(name string, cmd command) outcome {
 		return outcome{Notes: manager.notes}
 	}
 	return outcome{}
-}
-
-func startsMember(etcdArgs []text.Word) bool {
-	return len(etcdArgs) == 0 || !slices.Contains(etcdOtherModes, etcdArgs[0].Text)
 }
 
 // buildEtcd allows for ETCD_* variables in files that were not read.
@@ -121,35 +111,6 @@ func (l *loader) followContainer(cmd command) outcome {
 	cmd.Invocation, out.Skips = container.ReadRun(cmd.Invocation, envFiles{l.files})
 	out.merge(l.follow(cmd))
 	return out
-}
-
-// followLauncher skips the launcher's own arguments, without knowing them, by
-// looking for the first word that names a program worth following.
-func (l *loader) followLauncher(cmd command) outcome {
-	cmd.Env = cmd.Env.Clone()
-	for i, arg := range cmd.Args {
-		if variable, value, hasValue := strings.Cut(arg.Text, "="); hasValue {
-			if text.IsVariableName(variable) {
-				cmd.Env.Set(variable, arg.With(value))
-			}
-			continue
-		}
-		namesAccount := i > 0 && slices.Contains(accountOptions, cmd.Args[i-1].Text)
-		if !namesAccount && isWorthFollowing(path.Base(arg.Text)) {
-			cmd.Args = cmd.Args[i:]
-			return l.follow(cmd)
-		}
-	}
-	return outcome{}
-}
-
-func isWorthFollowing(name string) bool {
-	return etcdBinary.MatchString(name) ||
-		strings.HasSuffix(name, "apiserver") ||
-		strings.HasSuffix(name, "-manager") ||
-		slices.Contains(shells, name) ||
-		slices.Contains(launchers, name) ||
-		container.IsRuntime(name)
 }
 
 // followShell follows "sh FILE" or "sh -c SCRIPT".

@@ -12,7 +12,6 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/format"
-	"github.com/etcdpreflight/etcdpreflight/configparse/internal/systemd"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
@@ -103,57 +102,6 @@ func (l *loader) discoverManifest(name string) outcome {
 		return l.readManifest(doc, expected)
 	}
 	return outcome{}
-}
-
-func (l *loader) discoverUnits() {
-	var seenTexts []string
-	for _, unitPath := range l.unitPaths() {
-		if l.isMasked(unitPath) {
-			continue
-		}
-		doc := l.readIfPresent(unitPath)
-		if doc == nil {
-			continue
-		}
-		// An alias has the text of its target. So may the unit of the events
-		// cluster, which then differs by its specifiers or drop-ins.
-		name := path.Base(unitPath)
-		isAlias := slices.Contains(seenTexts, doc.Text) && !strings.Contains(name, "events")
-		if isAlias {
-			continue
-		}
-		seenTexts = append(seenTexts, doc.Text)
-		documents := append([]*text.Document{doc}, l.openDropIns(name)...)
-		l.notes.Add(l.readUnit(systemd.Unit{Name: name, Documents: documents}).Notes)
-	}
-}
-
-// unitPaths returns the file that counts for each service of interest, with the
-// plainest names first.
-func (l *loader) unitPaths() []string {
-	var paths []string
-	seen := map[string]bool{}
-	for _, dir := range unitDirs {
-		for _, unitPath := range l.list(dir) {
-			name := path.Base(unitPath)
-			isService := strings.HasSuffix(name, ".service")
-			isTemplate := strings.HasSuffix(name, "@.service")
-			if isService && !isTemplate && ofInterest.MatchString(name) && !seen[name] {
-				seen[name] = true
-				paths = append(paths, unitPath)
-			}
-		}
-	}
-	slices.SortStableFunc(paths, func(a, b string) int {
-		return shorterFirst(path.Base(a), path.Base(b))
-	})
-	return paths
-}
-
-// isMasked reports whether a unit links to /dev/null, which a copied tree may lack.
-func (l *loader) isMasked(unitPath string) bool {
-	target, _ := l.files.Resolve(unitPath)
-	return strings.HasSuffix(target, "/dev/null") || l.files.isDevice(unitPath)
 }
 
 // discoverOtherFiles reads the well-known files that no unit or pod has loaded.

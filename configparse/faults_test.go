@@ -107,6 +107,30 @@ var faulty = []struct {
 		mention: "white space",
 	},
 	{
+		name:    "two backslashes",
+		files:   files{"f": unit(`ExecStart=/bin/kube-apiserver \\`, `  --etcd-servers=http://a:1`)},
+		want:    []string{"error config-syntax f:2"},
+		mention: "two backslashes",
+	},
+	{
+		name:    "a backslash after the last flag",
+		files:   files{"f": unit(`ExecStart=/bin/etcd \`, `  --pre-vote \`, `Restart=always`)},
+		want:    []string{"error config-syntax f:3"},
+		mention: "gets the line Restart=",
+	},
+	{
+		name:    "a variable without braces inside a word",
+		files:   files{"f": unit("Environment=N=a", "ExecStart=/bin/etcd --name=$N")},
+		want:    []string{"error config-unresolved f:3"},
+		mention: "${N}",
+	},
+	{
+		name:    "a YAML error far from the start of its block",
+		files:   files{"f": kubeadm("v1beta4", "a: b\nc: \"d\" e\nf: g")},
+		want:    []string{"error config-syntax f:4"},
+		mention: "not valid YAML",
+	},
+	{
 		name:    "blank line in a command",
 		files:   files{"f": unit(`ExecStart=/bin/etcd --name=a \`, ``, `  --data-dir=/d`)},
 		want:    []string{"error config-syntax f:3"},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/format"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/shell"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/systemd"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
@@ -132,6 +133,8 @@ func (l *loader) readFile(file *inputFile) outcome {
 		out = l.readLooseEnvFile(file.Document)
 	case format.EtcdConfig:
 		out = l.readLooseEtcdConfig(file.Document)
+	case format.Arguments:
+		out = l.readArgumentsFile(file.Document)
 	case format.Other:
 		out = l.unsupported(file.Source(0), format.Describe(file.Document))
 	}
@@ -160,25 +163,30 @@ func (l *loader) readLooseScript(doc *text.Document) outcome {
 // readLooseEnvFile reads an environment file that no known unit loads.
 func (l *loader) readLooseEnvFile(doc *text.Document) outcome {
 	file := systemd.ReadLooseEnvFile(doc)
+	// Discovery would have found the unit, but a user may have left it out.
+	unitMayAddFlags := !l.discovering
 	var out outcome
 	if file.APIServer != nil {
+		file.APIServer.Partial = unitMayAddFlags
 		out.merge(l.add(buildAPIServer(*file.APIServer), rankLooseEnvFile, ""))
 	}
 	if file.Etcd != nil {
-		etcd := l.buildEtcd(command{Invocation: *file.Etcd, rank: rankLooseEnvFile})
-		// Discovery would have found the unit, but a user may have left it out.
-		unitMayNameIt := !l.discovering && !etcd.has("name") && etcd.hasValue("initial-cluster")
-		if unitMayNameIt {
-			etcd.Settings["name"] = Setting{Value: "default", Origin: OriginDefault, Unknown: true}
-			etcd.notes.Skipf("etcd --name",
-				"%s does not set it, and the unit that loads the file may", doc.Path)
-		}
-		out.merge(l.add(etcd, rankLooseEnvFile, ""))
+		file.Etcd.Partial = unitMayAddFlags
+		out.merge(l.add(l.buildEtcd(command{Invocation: *file.Etcd, rank: rankLooseEnvFile}), rankLooseEnvFile, ""))
+	}
+	if out.hasProgram() && unitMayAddFlags {
+		out.Skipf("settings that "+doc.Path+" lacks", "the unit that loads it may add them, and is not at hand")
 	}
 	if !out.hasProgram() {
 		out.Report(file.Findings...)
 	}
 	return out
+}
+
+// readArgumentsFile reads a file of flags, to which the command that loads it may add more.
+func (l *loader) readArgumentsFile(doc *text.Document) outcome {
+	cmd := command{Invocation: shell.ReadArguments(doc), rank: rankLooseEnvFile}
+	return l.addByName(programOf(cmd.Args), cmd)
 }
 
 // readLooseEtcdConfig reads a config file of etcd that no known command names.

@@ -48,12 +48,18 @@ func parentName(name string) string {
 
 // openDropIns returns a unit's drop-ins in the order in which systemd applies them.
 func (l *loader) openDropIns(unit string) []*text.Document {
-	// A drop-in hides those of the same name in later directories.
+	owners := []string{unit}
+	if template := templateOf(unit); template != "" {
+		owners = []string{template, unit}
+	}
+	// A drop-in hides those of the same name in later directories, and an instance's hides its template's.
 	paths := map[string]string{}
 	for _, dir := range slices.Backward(unitDirs) {
-		for _, name := range l.list(path.Join(dir, unit+".d")) {
-			if strings.HasSuffix(name, ".conf") {
-				paths[path.Base(name)] = name
+		for _, owner := range owners {
+			for _, name := range l.list(path.Join(dir, owner+".d")) {
+				if strings.HasSuffix(name, ".conf") {
+					paths[path.Base(name)] = name
+				}
 			}
 		}
 	}

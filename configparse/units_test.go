@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/etcdpreflight/etcdpreflight/configparse"
 )
 
 func TestGroupsOfAUnit(t *testing.T) {
@@ -34,4 +36,32 @@ func TestGroupsOfAUnit(t *testing.T) {
 			assert.Equal(t, tt.want, cfg.Etcd[0].Groups)
 		})
 	}
+}
+
+func TestUnsetEnvironment(t *testing.T) {
+	cfg := files{"f": unit(
+		"UnsetEnvironment=ETCD_NAME ETCD_MAX_WALS=1 ETCD_MAX_SNAPSHOTS=1",
+		"Environment=ETCD_NAME=b ETCD_MAX_WALS=1 ETCD_MAX_SNAPSHOTS=2",
+		"ExecStart=/bin/etcd --name=a",
+	)}.parse()
+	assert.Equal(t, []string{"max-snapshots=2 f:3", "name=a f:4"}, stated(cfg))
+	assert.Empty(t, verdicts(cfg))
+}
+
+func TestDiscoversEnabledInstances(t *testing.T) {
+	const template = "/lib/systemd/system/etcd@.service"
+	cfg, err := configparse.Discover(files{
+		template: unit("ExecStart=/bin/etcd --name=%i --listen-client-urls=http://127.0.0.1:${PORT}"),
+
+		units + "multi-user.target.wants/etcd@a.service": "-> " + template,
+		units + "multi-user.target.wants/etcd@b.service": "-> " + template,
+		units + "etcd@.service.d/port.conf":              unit("Environment=PORT=1"),
+		units + "etcd@b.service.d/port.conf":             unit("Environment=PORT=2"),
+	}.tree(t))
+	require.NoError(t, err)
+	var got []string
+	for _, p := range cfg.Etcd {
+		got = append(got, p.Get("name").Value+" "+p.Get("listen-client-urls").Value)
+	}
+	assert.Equal(t, []string{"a http://127.0.0.1:1", "b http://127.0.0.1:2"}, got)
 }

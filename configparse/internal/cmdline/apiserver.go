@@ -19,7 +19,8 @@ func APIServer(args []text.Word) Arguments {
 			continue
 		}
 		// Any other word may be the value of a flag that the table does not list.
-		if previousFlag != "" || arg.StartsUnknown() || hasTypographicDash(arg) {
+		_, isDirective := p.swallowedDirective(arg)
+		if previousFlag != "" || arg.StartsUnknown() || hasTypographicDash(arg) || isDirective {
 			p.positional(arg, previousFlag)
 		}
 		previousFlag = ""

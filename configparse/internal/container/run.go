@@ -38,6 +38,8 @@ func ReadRun(outer text.Invocation, files text.Opener) (text.Invocation, []diag.
 			Source:    outer.Source,
 			Findings:  outer.Findings,
 			Partial:   outer.Partial,
+
+			ExpandedBySystemd: outer.ExpandedBySystemd,
 		},
 	}
 	r.inner.Container.OwnNetwork = true
@@ -154,6 +156,7 @@ func (r *run) loadEnvFile(name text.Word) {
 		return
 	}
 	r.inner.Partial = true
+	r.inner.Env.LoadUnseen()
 	if errors.Is(err, nodefs.ErrDetached) || name.Marked() {
 		r.notes.Skipf(text.Unmark(name.Text), "%s loads it, but it is not at hand", r.inner.Source.File)
 		return

@@ -23,6 +23,9 @@ func LostBackslash(doc *text.Document, end, next int, reader string) diag.Findin
 	case trimmed == "" || text.IsComment(line):
 		cause = "is blank or a comment"
 		fix = fmt.Sprintf("Delete line %d.", end)
+	case strings.HasSuffix(trimmed, `\\`):
+		cause = "ends with two backslashes, which stand for one and continue nothing"
+		fix = fmt.Sprintf("End line %d with a single backslash.", end)
 	case strings.HasSuffix(trimmed, `\`):
 		cause = "has white space after its backslash"
 		fix = fmt.Sprintf("Delete the white space at the end of line %d.", end)

@@ -21,6 +21,7 @@ const (
 	EnvFile                  // NAME=value lines
 	EtcdConfig               // what etcd's --config-file names
 	Cloud                    // a cloud provider's INI file
+	Arguments                // flags alone, each line starting with one
 	Other                    // anything else; see Describe
 )
 
@@ -50,6 +51,8 @@ var (
 	settingVariable = regexp.MustCompile(
 		`(?m)^[\s#]*(export\s+)?(ETCD_\w+|KUBE_\w+|\w+_(ARGS|OPTS))\s*=`)
 
+	onlyFlags = regexp.MustCompile(`\A(\s*#.*\n)*\s*--\w.*(\n\s*(#|--\w).*)*\s*\z`)
+
 	helmChart = regexp.MustCompile(
 		`\{\{[^}]*\.(Values|Release|Chart)\b|(?m)^(appVersion|replicaCount)\s*:`)
 
@@ -75,6 +78,7 @@ var signatures = []struct {
 	{dataDirKey, EtcdConfig},
 	{startCommand, Script},
 	{settingVariable, EnvFile},
+	{onlyFlags, Arguments},
 }
 
 // Of returns the format of a document.

@@ -101,9 +101,13 @@ func (sh *interpreter) expandParameter(fields *fieldList, p *syntax.ParamExp, q 
 		if i > 0 {
 			fields.end()
 		}
-		if q.splits {
+		switch {
+		case q.splits && value.StartsUnknown() && strings.ContainsAny(value.Text, " \t\n"):
+			// None of its words can be relied on, though only the first has the mark.
+			fields.add(sh.code.unknown(p))
+		case q.splits:
 			fields.addSplit(value)
-		} else {
+		default:
 			fields.add(value)
 		}
 	}

@@ -186,6 +186,7 @@ func (sh *interpreter) wants(args []text.Word) bool {
 func (sh *interpreter) addCommand(args []text.Word, assigns []*syntax.Assign) {
 	command := sh.caller
 	command.Args = args
+	command.ExpandedBySystemd = false
 	command.Env = text.Environment{Open: sh.caller.Env.Open}
 	for _, name := range sh.variables.Names() {
 		if sh.exported[name] {
@@ -220,7 +221,7 @@ func (sh *interpreter) source(name text.Word) {
 	case isRightFile && nodefs.Absent(err):
 		// Scripts often source a file only if it exists.
 	default:
-		sh.variables.Open = true
+		sh.variables.LoadUnseen()
 		sh.caller.Partial = true
 		sh.result.Skipf(text.Unmark(name.Text),
 			"%s sources it, but it is not at hand", name.Source().File)

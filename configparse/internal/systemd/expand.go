@@ -75,7 +75,12 @@ func expandWord(word text.Word, env text.Environment) []text.Word {
 		if env.IsUnset(name) {
 			return nil
 		}
-		return splitValue(env.Expand(name))
+		value := env.Expand(name)
+		if value.StartsUnknown() {
+			// It may hold any number of words, so none of those that were seen can be relied on.
+			return []text.Word{word.With(text.RuntimeMark + "${" + name + "}")}
+		}
+		return splitValue(value)
 	}
 	expanded := word.Substitute(bracedVariable, func(match string) text.Word {
 		if match == "$$" {

@@ -52,6 +52,7 @@ func Read(unit Unit, files text.Opener) Service {
 
 	inv := text.Invocation{Env: s.env, User: s.user, Dir: cmp.Or(s.dir, "/"), Source: first.Source(0)}
 	inv.Groups = s.groups()
+	inv.ExpandedBySystemd = true
 	inv.Env.Open = unit.DropInsOnly
 	if s.setsOwner {
 		inv.User = "" // who owns the directories now says nothing about the next start
@@ -62,6 +63,7 @@ func Read(unit Unit, files text.Opener) Service {
 	for _, file := range s.envFiles {
 		service.Add(loadEnvFile(&inv, file, files))
 	}
+	s.unsetVariables(&inv.Env)
 	for _, line := range s.execStarts {
 		service.addCommand(inv, line)
 	}
@@ -116,6 +118,6 @@ func loadEnvFile(inv *text.Invocation, file text.Word, files text.Opener) findin
 	default:
 		notes.Report(finding.Unreadable(name, err, file.Locate("EnvironmentFile").Source))
 	}
-	inv.Env.Open = true
+	inv.Env.LoadUnseen()
 	return notes
 }

@@ -20,6 +20,7 @@ type section struct {
 	execStarts []text.Word
 	env        text.Environment
 	envFiles   []text.Word
+	unset      []text.Word // UnsetEnvironment
 	user, dir  string
 	group      string
 	moreGroups []text.Word // SupplementaryGroups
@@ -65,6 +66,8 @@ func (s *section) assign(key string, value text.Word) {
 		s.envFiles = appendOrReset(s.envFiles, value)
 	case "Environment":
 		s.assignEnvironment(value)
+	case "UnsetEnvironment":
+		s.unset = appendOrReset(s.unset, value)
 	case "User":
 		s.user = value.Text
 	case "Group":
@@ -90,6 +93,20 @@ func (s *section) assignEnvironment(value text.Word) {
 	for _, pair := range splitValue(value) {
 		if name, content, isAssignment := strings.Cut(pair.Text, "="); isAssignment {
 			s.env.Set(name, pair.With(content))
+		}
+	}
+}
+
+// unsetVariables applies UnsetEnvironment, which comes after all that sets variables.
+// An entry NAME=VALUE removes the variable only if it has that value.
+func (s *section) unsetVariables(env *text.Environment) {
+	for _, list := range s.unset {
+		for _, entry := range splitValue(list) {
+			name, onlyValue, isConditional := strings.Cut(entry.Text, "=")
+			value := env.Expand(name)
+			if !isConditional || value.Text == onlyValue || value.Marked() {
+				env.Unset(name)
+			}
 		}
 	}
 }

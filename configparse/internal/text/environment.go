@@ -42,6 +42,22 @@ func (e *Environment) Set(name string, value Word) {
 	e.variables[name] = value.Defining(name)
 }
 
+// Unset removes a variable.
+func (e *Environment) Unset(name string) {
+	delete(e.variables, name)
+}
+
+// LoadUnseen allows for a file of variables that is not at hand. It may add any
+// variable, and may override each that is set so far.
+func (e *Environment) LoadUnseen() {
+	e.Open = true
+	for name, value := range e.variables {
+		if !value.StartsUnknown() {
+			e.variables[name] = value.With(RuntimeMark + value.Text)
+		}
+	}
+}
+
 // Full reports whether the environment has [MaxArguments] variables.
 func (e Environment) Full() bool {
 	return len(e.variables) >= MaxArguments

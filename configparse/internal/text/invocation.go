@@ -26,6 +26,8 @@ type Invocation struct {
 	Source diag.Source
 	// Findings are the faults in the files that lead to the command.
 	Findings []diag.Finding
+	// ExpandedBySystemd says that systemd, and no shell, has filled in the variables in Args.
+	ExpandedBySystemd bool
 	// Partial says that the command may get settings that were not seen.
 	Partial bool
 }

@@ -62,6 +62,18 @@ func (w Word) Find(part string) (place diag.Source, found bool) {
 	return diag.Source{}, false
 }
 
+// ContinuedFrom returns the line whose backslash joins the word to it, if the word starts a line.
+func (w Word) ContinuedFrom() (place diag.Source, found bool) {
+	startsLine := false
+	for l := range w.lines() {
+		if startsLine {
+			return l.source(""), strings.HasSuffix(l.text, `\`)
+		}
+		startsLine = strings.HasPrefix(strings.TrimSpace(l.text), w.Text)
+	}
+	return diag.Source{}, false
+}
+
 func (w Word) findKey(key string) diag.Source {
 	for l := range w.lines() {
 		if IndexWord(l.text, key) >= 0 {

@@ -3,15 +3,23 @@ package yamlnode
 import (
 	"fmt"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 )
 
+// maxSearchedSize bounds the files that are parsed again to find the line of an error.
+const maxSearchedSize = 64 << 10
+
 var (
+	// anchorName is the user's text in a message: a password that starts with "*" is read as an alias.
+	anchorName = regexp.MustCompile(`anchor '.*'`)
 	// The parser has no typed error: it gives the line only in its message.
 	errorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	// mangledSeparator is what an editor for prose makes of "---".
@@ -44,16 +52,33 @@ func syntaxError(doc *text.Document, err error) diag.Finding {
 		return invalid(line, "a tab is used for indentation", "Indent with spaces.")
 	}
 	line, reason := splitError(err)
-	return invalid(line, reason, "Correct the YAML at or just after this line.")
+	if len(doc.Text) <= maxSearchedSize {
+		line = lineOfError(doc, err)
+	}
+	return invalid(line, reason, "Correct the YAML at or near this line.")
 }
 
 func splitError(err error) (line int, reason string) {
-	match := errorPrefix.FindStringSubmatch(err.Error())
+	reason = anchorName.ReplaceAllString(err.Error(), "anchor")
+	match := errorPrefix.FindStringSubmatch(reason)
 	if match == nil {
-		return 1, err.Error()
+		return 1, reason
 	}
 	line, _ = strconv.Atoi(match[1]) // some errors have no line
-	return max(line, 1), strings.TrimPrefix(err.Error(), match[0])
+	return max(line, 1), strings.TrimPrefix(reason, match[0])
+}
+
+// lineOfError returns the length of the shortest start of the file that has the same error.
+// The parser's own line is often where the enclosing block starts.
+func lineOfError(doc *text.Document, err error) int {
+	return 1 + sort.Search(len(doc.Lines)-1, func(last int) bool {
+		decoder := yaml.NewDecoder(strings.NewReader(strings.Join(doc.Lines[:last+1], "\n") + "\n"))
+		for {
+			if partErr := decoder.Decode(&yaml.Node{}); partErr != nil {
+				return partErr.Error() == err.Error()
+			}
+		}
+	})
 }
 
 // firstLine returns the number of the first matching line that is no comment, or 0.
