@@ -96,7 +96,7 @@ func TestOffline(t *testing.T) {
 			name:    "an ignored code",
 			files:   dials("https://192.0.2.9:2379"),
 			opts:    etcdcheck.Options{Ignore: codes{diag.EndpointNotServed}},
-			verdict: unknown,
+			verdict: unusable,
 		},
 		{
 			name: "plaintext off the host",

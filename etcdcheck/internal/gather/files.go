@@ -81,5 +81,5 @@ func (g *gatherer) account(p *configparse.Program) datadir.Account {
 	if p.Container != nil {
 		return datadir.Account{}
 	}
-	return datadir.Lookup(g.tree, p.User)
+	return datadir.Lookup(g.tree, p.User, p.Groups...)
 }

@@ -83,9 +83,44 @@ func TestRounds(t *testing.T) {
 			want:   []string{"endpoint 1:2379", "member 2:2379", "member 3:2379 refused", "peer 3:2380 refused"},
 		},
 		{
-			name:   "a local member that is down has the peers of initial-cluster asked",
+			name:   "a local member that is down has its peers asked, and the members that they list",
 			change: func(s *sitetest.Site) { s.Stop(1) },
-			want:   []string{"endpoint 1:2379 refused", "listener 1:2380 refused", "peer 2:2380", "peer 3:2380"},
+			want: []string{
+				"endpoint 1:2379 refused", "listener 1:2380 refused", "member 2:2379", "member 3:2379",
+				"peer 1:2380 refused", "peer 2:2380", "peer 3:2380",
+			},
+		},
+		{
+			name: "a failure that is not seen twice does not count",
+			change: func(s *sitetest.Site) {
+				var asked atomic.Bool
+				s.Answer(client(2), func(r *probe.Result) {
+					if !asked.Swap(true) {
+						*r = sitetest.Failed(*r, probe.Closed)
+					}
+				})
+			},
+			want: healthy,
+		},
+		{
+			name:   "a serving member's peer certificate is shown to the others",
+			change: func(s *sitetest.Site) { s.Fail(peer(2), probe.TLS) },
+			want:   append(healthy[:3:3], "peer 2:2380 tls"),
+		},
+		{
+			name:   "but their peer ports are not waited for",
+			change: func(s *sitetest.Site) { s.Script(peer(2), staysSilent) },
+			want:   healthy,
+		},
+		{
+			name: "a load balancer is dialled again, and each member behind it is kept once",
+			change: func(s *sitetest.Site) {
+				const balancer = "https://192.0.2.9:2379"
+				var turn atomic.Int64
+				s.Dial(balancer)
+				s.Answer(balancer, func(r *probe.Result) { *r = sitetest.Healthy(client(1 + int(turn.Add(1)%2))) })
+			},
+			want: []string{"endpoint 9:2379", "endpoint 9:2379", "local 1:2379", "member 2:2379", "member 3:2379"},
 		},
 		{
 			name: "a local member that turns the API server away is asked with another certificate",

@@ -219,3 +219,17 @@ func TestNodesShareAFindingUnlessEachHasAnEdit(t *testing.T) {
 	want := []string{"config-invalid on node1", "config-invalid on node2", "cluster-nospace on node1,node2"}
 	assert.Equal(t, want, got)
 }
+
+func TestMembersWithTheSameFaultKeepTheirOwnEdits(t *testing.T) {
+	in := rank.Input{Node: nodeWith(func(*sitetest.Site) {})}
+	for _, file := range []string{"/etc/etcd.env", "/etc/etcd-events.env", "/etc/etcd.env"} {
+		f := fault(diag.ConfigInvalid)
+		f.Edits = []diag.Edit{{File: file, Line: 1}}
+		in.Findings = append(in.Findings, rank.Finding{Finding: f})
+	}
+	var edited []string
+	for _, f := range rank.Diagnose([]rank.Input{in}, nil).Findings {
+		edited = append(edited, f.Edits[0].File)
+	}
+	assert.Equal(t, []string{"/etc/etcd.env", "/etc/etcd-events.env"}, edited)
+}

@@ -72,10 +72,10 @@ func TestVerdict(t *testing.T) {
 			want:  rank.Unusable,
 		},
 		{
-			name:   "but the caller ignores that",
+			name:   "even if the caller ignores that",
 			found:  stopsAPIServer,
 			ignore: []diag.Code{diag.TLSKeyMismatch},
-			want:   rank.Usable,
+			want:   rank.Unusable,
 		},
 		{
 			name: "what was read may not be what runs",

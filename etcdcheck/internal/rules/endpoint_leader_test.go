@@ -35,8 +35,19 @@ func TestEndpointLeader(t *testing.T) {
 				})
 				s.Edit = func(n *facts.Node) { n.Waited = time.Second }
 			},
-			want:    leading{diag.Error, diag.EndpointTimeout, "kube-apiserver.service:3"},
+			want:    leading{diag.Warning, diag.EndpointTimeout, "kube-apiserver.service:3"},
 			skips:   "an election can take 2s",
+			verdict: rank.Unknown,
+		},
+		{
+			name: "members that answer, and are too slow to read",
+			change: func(s *sitetest.Site) {
+				for n := 1; n <= 3; n++ {
+					s.Fail(sitetest.ClientURL(n), probe.ReadTimeout)
+				}
+			},
+			want:    leading{diag.Warning, diag.EndpointTimeout, "kube-apiserver.service:3"},
+			says:    "longer timeout",
 			verdict: rank.Unknown,
 		},
 	})
