@@ -10,6 +10,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/cmdline"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/container"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
+	"github.com/etcdpreflight/etcdpreflight/configparse/internal/flags"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
@@ -88,6 +89,10 @@ func (b *builder) keepVariable(name string, value text.Word) {
 
 // set records a setting, and says so if a part of its value is missing.
 func (b *builder) set(a text.Assignment, origin Origin) {
+	if origin == OriginFlag && !b.knows(a.Flag) {
+		b.Settings[a.Flag] = unknownFlag(a)
+		return
+	}
 	s := newSetting(a.Key, a.Value, origin)
 	if b.Name == nameEtcd && strings.Count(s.Value, ",") >= text.MaxItems {
 		b.setClipped(a.Flag, s)
@@ -109,6 +114,14 @@ func (b *builder) set(a text.Assignment, origin Origin) {
 	b.report(b.unresolved(a.Flag, s))
 }
 
+// knows reports whether any release of the program has the flag.
+func (b *builder) knows(flag string) bool {
+	if b.Name == nameAPIServer {
+		return flags.APIServer.Has(flag)
+	}
+	return flags.Etcd.Has(flag)
+}
+
 // setClipped records the start of a list that is too long to check.
 func (b *builder) setClipped(flag string, s Setting) {
 	at := diag.Source{File: s.File, Line: s.Line}
@@ -118,7 +131,7 @@ func (b *builder) setClipped(flag string, s Setting) {
 
 func (b *builder) unresolved(flag string, s Setting) diag.Finding {
 	at := s.At("")
-	missing := text.Placeholder(s.Value)
+	missing := cmp.Or(text.Placeholder(s.Value), "a placeholder")
 	if redact.SecretName(flag) {
 		at.Text = ""
 		missing = "a placeholder"

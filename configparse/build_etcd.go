@@ -15,6 +15,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
+	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 )
 
@@ -162,7 +163,7 @@ func (b *builder) readConfigFile(doc *text.Document) {
 			b.set(entry.Assignment, OriginFile)
 		case etcdconfig.Malformed:
 			b.Settings[entry.Flag] = Setting{
-				Value:   entry.Value.Text,
+				Value:   redact.Mark, // it may have swallowed the keys below it
 				Source:  entry.Source,
 				Origin:  OriginFile,
 				Unknown: true,

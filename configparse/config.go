@@ -53,6 +53,7 @@ type Program struct {
 	Source diag.Source `json:"source"`
 	// Settings holds what is set, under upstream's flag names. For the API
 	// server, only flags that bear on etcd are kept. [Program.Get] adds defaults.
+	// The value of a flag that no release has is not kept, as it may be a secret.
 	Settings map[string]Setting `json:"settings"`
 	// Env holds proxy variables, etcdctl's certificate variables, and each
 	// ETCD_* variable that a flag shadows.

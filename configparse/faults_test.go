@@ -122,7 +122,7 @@ var faulty = []struct {
 		name:    "a variable without braces inside a word",
 		files:   files{"f": unit("Environment=N=a", "ExecStart=/bin/etcd --name=$N")},
 		want:    []string{"error config-unresolved f:3"},
-		mention: "${N}",
+		mention: "holds $N",
 	},
 	{
 		name:    "a YAML error far from the start of its block",

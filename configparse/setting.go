@@ -109,7 +109,7 @@ func isListSeparator(c byte) bool {
 // newSetting finds the place where key is given a value.
 func newSetting(key string, value text.Word, origin Origin) Setting {
 	location := value.Locate(key)
-	return Setting{
+	s := Setting{
 		Value:   text.Unmark(value.Text),
 		Source:  location.Source,
 		Origin:  origin,
@@ -117,4 +117,8 @@ func newSetting(key string, value text.Word, origin Origin) Setting {
 		Alone:   location.Alone,
 		Items:   location.Items,
 	}
+	if kept, wasCut := withoutSwallowed(s.Value); wasCut && !isJSON(s.Value) {
+		s.Value, s.Text, s.Alone, s.Items = kept, "", false, nil
+	}
+	return s
 }

@@ -65,3 +65,13 @@ func TestDiscoversEnabledInstances(t *testing.T) {
 	}
 	assert.Equal(t, []string{"a http://127.0.0.1:1", "b http://127.0.0.1:2"}, got)
 }
+
+func TestBracesAreAdvisedOnlyWhereSystemdExpands(t *testing.T) {
+	inUnit := findings(files{"f": unit("Environment=N=a", "ExecStart=/bin/etcd --name=$N")}.parse())
+	require.Len(t, inUnit, 1)
+	assert.Contains(t, inUnit[0].Fix, "Write ${N}")
+
+	inPod := findings(files{"f": pod("etcd", "command: [etcd, --name=$N]")}.parse())
+	require.Len(t, inPod, 1)
+	assert.NotContains(t, inPod[0].Fix, "${N}")
+}

@@ -137,7 +137,8 @@ func (v *validation) checkRelativePaths() {
 	for _, flag := range v.flagNames() {
 		s := v.Settings[flag]
 		isPathInFile := flags.TakesPath(flag) && s.Known() && s.File != ""
-		if !isPathInFile || text.IsAbsolute(s.Value) {
+		isRead := flags.Etcd.Has(flag) || flags.APIServer.Has(flag) || v.Name == nameCloud
+		if !isPathInFile || !isRead || text.IsAbsolute(s.Value) {
 			continue
 		}
 		f := v.flagError(diag.ConfigRelativePath,

@@ -165,3 +165,11 @@ func TestWhatKubeadmWritesItself(t *testing.T) {
 		})
 	}
 }
+
+func TestIgnoredPreflightErrors(t *testing.T) {
+	for ignored, want := range map[string]bool{"Swap": false, "Swap, externaletcdversion": true, "all": true} {
+		cfg := files{"f": kubeadm("v1beta4", "---\nkind: InitConfiguration\n"+
+			"nodeRegistration: {ignorePreflightErrors: ["+ignored+"]}")}.parse()
+		assert.Equal(t, want, cfg.APIServer.IgnoresEtcdVersion, ignored)
+	}
+}

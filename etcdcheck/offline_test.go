@@ -278,3 +278,15 @@ func TestIncidents(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOldEtcdStopsKubeadmUnlessItIgnoresThat(t *testing.T) {
+	t.Parallel()
+	good := installed(t, checktest.NewCA(t, "ca"), "1")
+	opts := etcdcheck.Options{Offline: true, EtcdVersion: "3.4.16", KubernetesVersion: "1.34.3"}
+	for ignored, want := range map[string]diag.Severity{"Swap": diag.Error, "ExternalEtcdVersion": diag.Warning} {
+		init := "---\nkind: InitConfiguration\nnodeRegistration: {ignorePreflightErrors: [" + ignored + "]}\n"
+		root := good.with(files{kubeadmFile: good[kubeadmFile] + init}).tree(t)
+		report := findsOnly(t, discover(t, root), opts, diag.ClusterVersionUnsupported)
+		assert.Equal(t, want, report.Findings[0].Severity, ignored)
+	}
+}

@@ -17,12 +17,19 @@ import (
 // Mark stands where a secret was.
 const Mark = "REDACTED"
 
+// secretKey matches a name whose value is a secret, up to where that value starts.
+const secretKey = `(?i:(?:password|passwd|secret\w*|token|(?:access|api)_?key|etcdctl_user)(?:\s*=\s*|\\?":\s*)` +
+	`|(?:password|passwd):[ \t]*|(?:secret|token):|bearer\s+|--password\s+` +
+	`|unrecognized environment variable \w+=)`
+
 var (
-	userinfo   = regexp.MustCompile(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
-	bareUser   = regexp.MustCompile(`(^|[\s="',;#])[\w.%-]+:[^\s/@,;]+@([\w\[])`)
-	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token)(?:\s*=\s*|\\?":\s*\\?")["']?` +
-		`|bearer\s+)[^\s"'&,\\]+`)
-	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
+	userinfo = regexp.MustCompile(`://[^\s/@]*(:[^\s@]*)?(@[^\s/@,;]*)*@`)
+	// spacedUserinfo has a password with a space. What follows the colon must not look like a port.
+	spacedUserinfo = regexp.MustCompile(`://[^\s/@:\[]+:\d*[^\d\s/,;:.)"'@][^@\n"]{0,64}@`)
+	bareUser       = regexp.MustCompile(`(^|[\s="',;#])[\w.%\\-]+:[^\s/@,]+@([\w\[])`)
+	quotedValue    = regexp.MustCompile(`(` + secretKey + `\\?")[^"\n]*[^"\n\\]|(` + secretKey + `')[^'\n]+`)
+	bareValue      = regexp.MustCompile(`(` + secretKey + `)[^\s"'&,\\]+`)
+	privateKey     = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)`)
 )
 
 // Secrets removes credentials in URLs, private keys, and the values of names
@@ -37,7 +44,7 @@ func Secrets(s string) string {
 // mayHoldSecret spares most text the patterns, which BenchmarkSecrets shows to be far slower.
 func mayHoldSecret(s string) bool {
 	lower := strings.ToLower(s)
-	signs := []string{"@", "passw", "secret", "token", "bearer", "private key"}
+	signs := []string{"@", "passw", "secret", "token", "bearer", "key", "etcdctl_user", "unrecognized"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
 }
 
@@ -46,9 +53,23 @@ func withoutSecrets(s string) string {
 		// In a list, the match may start at an earlier URL that has no credentials.
 		return match[:strings.LastIndex(match, "://")] + "://" + Mark + "@"
 	})
+	s = spacedUserinfo.ReplaceAllString(s, "://"+Mark+"@")
 	s = bareUser.ReplaceAllString(s, "${1}"+Mark+"@${2}")
-	s = assignment.ReplaceAllString(s, "${1}"+Mark)
+	s = quotedValue.ReplaceAllString(s, "${1}${2}"+Mark)
+	s = bareValue.ReplaceAllString(s, "${1}"+Mark)
 	return privateKey.ReplaceAllString(s, Mark)
+}
+
+// Credentials removes the user and password from a value that is a URL or a list
+// of them. Unlike [Secrets] it need not guess where they start, so they may hold any character.
+func Credentials(value string) string {
+	parts := strings.SplitAfter(value, "://")
+	for i, part := range parts {
+		if at := strings.LastIndex(part, "@"); at > 0 {
+			parts[i] = Mark + part[at:]
+		}
+	}
+	return strings.Join(parts, "")
 }
 
 // SecretName reports whether a flag of this name holds a secret. A discovery URL

@@ -7,6 +7,7 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/finding"
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/text"
+	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
 // Arguments is what a command line says.
@@ -55,6 +56,10 @@ func (p *parser) nextAsValueOf(flag text.Word) text.Word {
 // splitFlag splits an argument at its equals sign, and reports whether it has one.
 func splitFlag(arg text.Word) (assignment text.Assignment, hasValue bool) {
 	key, value, hasValue := strings.Cut(arg.Text, "=")
+	// Where a flag and its value are one argument, the name runs on into the value.
+	if end := strings.IndexAny(key, " \t\n"); end >= 0 {
+		key, value, hasValue = key[:end]+" "+redact.Mark, "", true
+	}
 	name := strings.TrimPrefix(strings.TrimPrefix(key, "-"), "-")
 	return text.Assignment{Flag: name, Key: key, Value: arg.With(value)}, hasValue
 }

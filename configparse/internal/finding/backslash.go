@@ -43,7 +43,7 @@ func LostBackslash(doc *text.Document, end, next int, reader string) diag.Findin
 		}
 	}
 
-	flag := firstFlag(doc.Lines[next-1])
+	flag := FirstFlag(doc.Lines[next-1])
 	summary := fmt.Sprintf(
 		"line %d of %s %s, so %s ends the command there and drops %s and every later flag",
 		end, doc.Path, cause, reader, flag)
@@ -53,8 +53,8 @@ func LostBackslash(doc *text.Document, end, next int, reader string) diag.Findin
 	return f
 }
 
-// firstFlag leaves out the flag's value, which may be a secret.
-func firstFlag(line string) string {
+// FirstFlag returns the flag that starts a line, without its value, which may be a secret.
+func FirstFlag(line string) string {
 	fields := strings.Fields(line)
 	if len(fields) == 0 {
 		return "-"

@@ -16,7 +16,15 @@ import (
 // The parser recurses on each opener, so their number bounds its depth.
 const maxOpeners = 4096
 
-var opener = regexp.MustCompile("[({\\[`!|&]|\\b(if|elif|while|until|for|case|time|coproc|function)\\b")
+var (
+	opener = regexp.MustCompile("[({\\[`!|&]|\\b(if|elif|while|until|for|case|time|coproc|function)\\b")
+
+	// leadingName matches how an expansion starts, and nameAlone one with no more than that or a short option.
+	leadingName = regexp.MustCompile("^[$({`]*[\\w@*#]*")
+	nameAlone   = regexp.MustCompile(leadingName.String() + "( -\\w)?[)}`]*$")
+	// quotedWord matches the script's own words in a message of the parser.
+	quotedWord = regexp.MustCompile("\"[^\"]{6,}\"|`[^`]{6,}`|'[^']{6,}'")
+)
 
 // code is the text of one script, and the place that holds it.
 type code struct {
@@ -52,7 +60,7 @@ func (c *code) syntaxError(err error) diag.Finding {
 	reason := "it does not parse"
 	var parseErr syntax.ParseError
 	if errors.As(err, &parseErr) {
-		reason = parseErr.Text
+		reason = quotedWord.ReplaceAllString(parseErr.Text, "a word")
 		if c.doc != nil {
 			at.Line = int(parseErr.Pos.Line())
 		}
@@ -65,7 +73,7 @@ func (c *code) syntaxError(err error) diag.Finding {
 // command before it ends on line end, and the flag is on line next.
 func (c *code) lostBackslash(arg string, end, next int) diag.Finding {
 	if c.doc == nil {
-		flag, _, _ := strings.Cut(arg, "=")
+		flag := finding.FirstFlag(arg)
 		summary := fmt.Sprintf("a line of the script does not end with a backslash, "+
 			"so the shell drops %s and every later flag", flag)
 		return finding.Error(diag.ConfigSyntax, c.script.Source(), summary, "Add the backslash.")
@@ -92,7 +100,12 @@ func (c *code) spelling(node syntax.Node) string {
 	return c.script.Text[start:end]
 }
 
-// unknown returns node as a value that only the running system knows.
+// unknown returns node as a value that only the running system knows. It keeps the
+// name of the command or variable, and not its arguments or default, which may be secrets.
 func (c *code) unknown(node syntax.Node) text.Word {
-	return text.Word{Text: text.RuntimeMark + c.spelling(node)}
+	spelled := c.spelling(node)
+	if !nameAlone.MatchString(spelled) {
+		spelled = leadingName.FindString(spelled) + "..." + spelled[max(len(spelled)-1, 0):]
+	}
+	return text.Word{Text: text.RuntimeMark + spelled}
 }

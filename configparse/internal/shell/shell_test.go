@@ -48,7 +48,7 @@ func TestExpansion(t *testing.T) {
 		`etcd $1 "$@"`:                        {"one", "one", "two words"},
 		`V=; etcd ${V:-a} "${V-b}" ${W-c}`:    {"a", "", "c"},
 		`etcd $V "$V"`:                        {"!${V}"},
-		`etcd $(hostname) ${V%x}`:             {"?$(hostname)", "?${V%x}"},
+		`etcd $(hostname) ${V%x}`:             {"?$(hostname)", "?${V...}"},
 		`if true; then V=a; fi; etcd $V`:      {"?${V}"},
 		`for V in a b; do etcd $V; done`:      {"?${V}"},
 		`. /vars; . /absent; etcd $V $W`:      {"sourced"},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +14,8 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
-// secretSetting finds a secret's name where its value is in a form that package redact does not know.
-var secretSetting = regexp.MustCompile(`(?i)(passw\w*|secret|token|discovery|discovery-user)["']?[ =:]`)
-
 // Diff returns the findings' edits as a patch for "patch -p1" in root. It has no
-// context lines, as those may hold secrets, and leaves out a line that itself holds one.
+// context lines, as those may hold secrets, and leaves out a line that itself may hold one.
 func Diff(findings []diag.Finding, root string) (string, error) {
 	byFile := map[string][]diag.Edit{}
 	for _, f := range findings {
@@ -52,7 +48,7 @@ func writeFileDiff(patch *strings.Builder, root, name string, edits []diag.Edit)
 
 	byLine := map[int][]diag.Edit{}
 	for _, edit := range edits {
-		if edit.Line >= 1 && edit.Line <= len(lines) && mayHoldSecret(lines[edit.Line-1]) {
+		if edit.Line >= 1 && edit.Line <= len(lines) && mayHoldSecret(lines[edit.Line-1], edits) {
 			fmt.Fprintf(patch, "# %s:%d is left out, as it may hold a secret; edit it by hand\n",
 				redact.Escape(name), edit.Line)
 		} else {
@@ -64,11 +60,6 @@ func writeFileDiff(patch *strings.Builder, root, name string, edits []diag.Edit)
 	}
 	fmt.Fprintf(patch, "--- %s\n+++ %s\n", patchName("a", tree, nameInTree), patchName("b", tree, nameInTree))
 	return writeHunks(patch, lines, byLine)
-}
-
-func mayHoldSecret(line string) bool {
-	plain := strings.NewReplacer("\t", " ", "\ufeff", "").Replace(strings.TrimRight(line, "\r\n"))
-	return redact.Line(plain) != plain || secretSetting.MatchString(plain)
 }
 
 // patchName resolves symlinks, which patch refuses to follow.

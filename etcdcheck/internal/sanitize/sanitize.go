@@ -47,12 +47,37 @@ func settings(all map[string]configparse.Setting) map[string]configparse.Setting
 			s.Text = ""
 			s.Items = nil
 		}
+		if holdsURLs(name) {
+			s = withoutCredentials(s)
+		}
 		s.Value = redact.Line(s.Value)
 		s.Source = Source(s.Source)
 		s.Items = each(s.Items, Source)
 		clean[name] = s
 	}
 	return clean
+}
+
+// holdsURLs reports whether a flag or variable is one in which an "@" can only end a user and password.
+func holdsURLs(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	signs := []string{"url", "proxy", "etcd-servers", "endpoints", "initial-cluster"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(name, sign) })
+}
+
+func withoutCredentials(s configparse.Setting) configparse.Setting {
+	clean := redact.Credentials(s.Value)
+	if clean == s.Value {
+		return s
+	}
+	if strings.Contains(s.Text, s.Value) {
+		s.Text = strings.Replace(s.Text, s.Value, clean, 1)
+	} else {
+		s.Text = ""
+	}
+	s.Value = clean
+	s.Items = nil // a comma in a password cuts it into items
+	return s
 }
 
 // Source returns a copy of one place.
