@@ -155,6 +155,12 @@ var faulty = []struct {
 		mention: "never closed",
 	},
 	{
+		name:    "a quote that closes on a later line",
+		files:   files{"f": "ETCD_NAME=\"a\nETCD_DATA_DIR=\"/d\"\n"},
+		want:    []string{"warning config-syntax f:1"},
+		mention: "swallows ETCD_DATA_DIR",
+	},
+	{
 		name: "comment after a value",
 		files: files{
 			"e.service": unit("EnvironmentFile=/f", "ExecStart=/bin/etcd"),

@@ -74,8 +74,13 @@ func isJSON(value string) bool {
 func unknownFlag(a text.Assignment) Setting {
 	s := Setting{Value: redact.Mark, Source: a.Value.Locate(a.Key).Source, Origin: OriginFlag}
 	s.Text = ""
-	if at, found := a.Value.Find(a.Key); found && at.Line == s.Line {
-		s.Text = a.Key
+	// A kubeadm config spells the name without dashes.
+	for _, spelled := range []string{a.Flag, a.Key} {
+		at, found := a.Value.Find(spelled)
+		standsOnLine := found && at.Line == s.Line
+		if standsOnLine || s.File == "" {
+			s.Text = spelled
+		}
 	}
 	return s
 }

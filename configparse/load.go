@@ -172,7 +172,8 @@ func (l *loader) readLooseEnvFile(doc *text.Document) outcome {
 	}
 	if file.Etcd != nil {
 		file.Etcd.Partial = unitMayAddFlags
-		out.merge(l.add(l.buildEtcd(command{Invocation: *file.Etcd, rank: rankLooseEnvFile}), rankLooseEnvFile, ""))
+		etcd := l.buildEtcd(command{Invocation: *file.Etcd, rank: rankLooseEnvFile})
+		out.merge(l.add(etcd, rankLooseEnvFile, ""))
 	}
 	if out.hasProgram() && unitMayAddFlags {
 		out.Skipf("settings that "+doc.Path+" lacks", "the unit that loads it may add them, and is not at hand")

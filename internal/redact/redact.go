@@ -44,7 +44,10 @@ func Secrets(s string) string {
 // mayHoldSecret spares most text the patterns, which BenchmarkSecrets shows to be far slower.
 func mayHoldSecret(s string) bool {
 	lower := strings.ToLower(s)
-	signs := []string{"@", "passw", "secret", "token", "bearer", "key", "etcdctl_user", "unrecognized"}
+	signs := []string{
+		"@", "passw", "secret", "token", "bearer", "private key", "access", "api_key", "apikey",
+		"etcdctl_user", "unrecognized",
+	}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
 }
 

@@ -16,6 +16,8 @@ import (
 var (
 	// shellReference matches ${NAME}, $NAME, $(command) and `command`.
 	shellReference = regexp.MustCompile("\\$\\{\\w+\\}|\\$\\w+|\\$\\([^)]*\\)|`[^`]*`")
+	// swallowedVariable matches a line inside a value that was meant to set a variable of its own.
+	swallowedVariable = regexp.MustCompile(`\n(?:export )?((?:ETCD|KUBE)\w*)=`)
 	// apiServerFlag matches a flag for etcd among the API server's arguments.
 	apiServerFlag = regexp.MustCompile(`(?:^|[\s"'])--(etcd[\w-]*)`)
 )
@@ -133,6 +135,11 @@ func (f *envFile) check(v variable) (content string, isSet bool) {
 			"the quote in %s is never closed, so its value swallows the rest of the file", v.name)
 		f.report(finding.Error(diag.ConfigSyntax, at, summary, "Close the quote."))
 		return text.RuntimeMark, true
+
+	case swallowedVariable.MatchString(v.value.text):
+		summary := fmt.Sprintf("the quote in %s closes only on a later line, so its value swallows %s",
+			v.name, swallowedVariable.FindStringSubmatch(v.value.text)[1])
+		f.report(finding.Warning(diag.ConfigSyntax, at, summary, "Close the quote on its own line."))
 
 	case v.value.hasComment:
 		summary := fmt.Sprintf(
