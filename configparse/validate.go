@@ -21,7 +21,7 @@ import (
 // The settings that etcd reads only on an empty data dir are judged by package membership.
 func (p *Program) Validate() []diag.Finding {
 	v := &validation{Program: p}
-	v.add(p.Findings...)
+	v.add(slices.DeleteFunc(slices.Clone(p.Findings), isMalformedKey)...)
 	switch p.Name {
 	case nameEtcd:
 		v.add(p.checkEachVersion(release.Etcd, flags.Etcd, (*validation).checkEtcd)...)

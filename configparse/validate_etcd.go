@@ -31,6 +31,7 @@ func (v *validation) checkEtcd() {
 			v.checkFlag(flag)
 		}
 	}
+	v.checkMalformedKeys()
 	v.dropUnreadSettings()
 
 	v.checkShadowedVariables()
@@ -46,6 +47,21 @@ func (v *validation) checkEtcd() {
 	v.checkCipherSuites()
 	v.checkExclusions()
 	v.checkForceNewCluster()
+}
+
+// isMalformedKey recognizes what reading found about a key of the config file that only some versions have.
+func isMalformedKey(f diag.Finding) bool {
+	return f.Code == diag.ConfigInvalid && len(f.Flags) == 1 && len(f.Evidence) > 0 && flags.Etcd.Has(f.Flags[0])
+}
+
+// checkMalformedKeys passes on those that this version reads. It ignores the others, whatever their value.
+func (v *validation) checkMalformedKeys() {
+	for _, f := range v.Findings {
+		if isMalformedKey(f) && v.table.HasIn(f.Flags[0], v.version) {
+			f.Flags = nil
+			v.add(f)
+		}
+	}
 }
 
 // dropUnreadSettings goes on with a copy of the program that has only the

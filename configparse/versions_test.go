@@ -173,3 +173,15 @@ func TestIgnoredPreflightErrors(t *testing.T) {
 		assert.Equal(t, want, cfg.APIServer.IgnoresEtcdVersion, ignored)
 	}
 }
+
+func TestAMalformedKeyStopsOnlyTheVersionsThatReadIt(t *testing.T) {
+	for version, want := range map[string][]string{
+		"3.5.9": nil,
+		"":      {"warning config-invalid f:2"},
+		"3.6.1": {"error config-invalid f:2"},
+	} {
+		cfg := files{"f": "data-dir: /d\nmax-learners: many"}.parse()
+		cfg.Etcd[0].Version = version
+		assert.Equal(t, want, verdicts(cfg), version)
+	}
+}

@@ -158,9 +158,13 @@ func (r *reader) set(node yamlnode.Node, flag string) {
 	}
 	// A release that no longer has the key does not look at its value.
 	if entry.Effect == Malformed && info.Removed == 0 {
-		entry.Findings = []diag.Finding{finding.Error(diag.ConfigInvalid, node.Source(),
+		f := finding.Error(diag.ConfigInvalid, node.Source(),
 			fmt.Sprintf("etcd cannot load its config file: %s must be %s", node.Key(), wanted),
-			fmt.Sprintf("Write %s as %s.", node.Key(), wanted))}
+			fmt.Sprintf("Write %s as %s.", node.Key(), wanted))
+		if info.Since != 0 {
+			f.Flags = []string{flag} // nor does one that lacks it yet, which validation decides
+		}
+		entry.Findings = []diag.Finding{f}
 	}
 	r.entries = append(r.entries, entry)
 }
