@@ -92,12 +92,12 @@ func (r route) connect(ctx context.Context, network, to string) (conn net.Conn, 
 	if dial == nil {
 		dial = (&net.Dialer{Control: attempts.record}).DialContext
 	}
-	conn, err = dial(ctx, network, to)
+	raw, err := dial(ctx, network, to)
 	if err != nil {
 		return nil, attempts.list(), err
 	}
-	stop := context.AfterFunc(ctx, func() { discard(conn) })
-	return &boundConn{Conn: conn, unbind: stop}, attempts.list(), nil
+	stop := context.AfterFunc(ctx, func() { discard(raw) })
+	return &boundConn{Conn: raw, unbind: stop}, attempts.list(), nil
 }
 
 // attemptLog has a lock because a dialer tries IPv4 and IPv6 side by side.
