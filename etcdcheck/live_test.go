@@ -322,6 +322,7 @@ func TestLiveFaults(t *testing.T) {
 			change: func(s *scenario) {
 				s.dial("https://" + serve(s.T, anyPort, forwardTo(s.first.ClientURL, 30*time.Millisecond)))
 				s.cfg.APIServer.Settings["etcd-readycheck-timeout"] = configparse.Setting{Value: "1m"}
+				s.opts.KubernetesVersion = "1.34.1"
 				s.opts.Thresholds.Read = 20 * time.Millisecond
 			},
 			verdict: usable,

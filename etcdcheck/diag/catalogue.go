@@ -93,7 +93,7 @@ var catalogue = []Entry{
 		Area:    AreaSettings,
 		Waiting: Incurable,
 		Cause: "A file is missing, binary, not readable by the check, or over a limit. A warning for a format " +
-			"that is out of scope.",
+			"that is out of scope. Also a live check that dialled nothing, for want of the certificates.",
 		Fix: "Restore it, or run as root.",
 	},
 	{
@@ -101,7 +101,7 @@ var catalogue = []Entry{
 		Area:    AreaSettings,
 		Waiting: Incurable,
 		Cause: "Its own reader would reject it or drop part of it: lost backslash, lost indentation or `---`, " +
-			"CRLF in a script, a BOM in an environment file.",
+			"a backslash too many, an open quote, CRLF in a script, a BOM in an environment file.",
 		Fix: "Correct the line.",
 	},
 	{
@@ -122,8 +122,9 @@ var catalogue = []Entry{
 		Code:    ConfigConflict,
 		Area:    AreaSettings,
 		Waiting: Incurable,
-		Cause: "Two sources disagree: a flag and its `ETCD_*` variable, two manifests for one pod, a manifest " +
-			"and the kubeadm config, founding members on different nodes. Also `force-new-cluster` left on.",
+		Cause: "Two sources disagree: a flag and its `ETCD_*` variable, also in kubeadm's `extraEnvs`, two " +
+			"manifests for one pod, a manifest and the kubeadm config, " +
+			"founding members on different nodes. Also `force-new-cluster` left on.",
 		Fix: "Keep one, or make them agree.",
 	},
 	{
@@ -481,8 +482,9 @@ var catalogue = []Entry{
 		Code:    EndpointTimeout,
 		Area:    AreaEndpoints,
 		Waiting: Curable,
-		Cause:   "Silence: a firewall, a frozen member, or one that started without quorum.",
-		Fix:     "Open the port, or read the member's log.",
+		Cause: "Silence: a firewall, a frozen or slow member, one that started without quorum, " +
+			"or a path whose MTU drops large requests.",
+		Fix: "Open the port, or read the member's log.",
 	},
 
 	// It works, for now.
@@ -527,8 +529,8 @@ var catalogue = []Entry{
 		Code:    ClusterVersionUnsupported,
 		Area:    AreaClusters,
 		Waiting: Incurable,
-		Cause: "Older than kubeadm accepts for this Kubernetes, or v2 only. It leads only when nothing else is " +
-			"wrong.",
+		Cause: "Older than kubeadm accepts for this Kubernetes, or v2 only. Age is an error only before " +
+			"`kubeadm init`, unless `ExternalEtcdVersion` is ignored. It leads only when nothing else is wrong.",
 		Fix: "Upgrade one minor version at a time.",
 	},
 	{
