@@ -6,7 +6,6 @@ import (
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/internal/alarm"
-	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
 // nearQuota is the share of its quota at which a database draws a warning.
@@ -32,10 +31,7 @@ func (v *validation) checkCorruption() {
 		Subject:  v.name,
 		Summary:  summary,
 		Evidence: []diag.Source{view.evidence(seen)},
-		Fix: "Save a snapshot from a sound member first. Find the odd member with " +
-			`"etcdctl endpoint hashkv --cluster", replace it with an empty data dir, ` +
-			"which drops its data, and then run:\n" +
-			"etcdctl alarm disarm",
+		Fix:      v.advise().mendCorruption(),
 	})
 }
 
@@ -64,7 +60,7 @@ func (v *validation) noSpace(view View) diag.Finding {
 		Summary: "the NOSPACE alarm is raised: etcd refuses every write, " +
 			"though the API server's health check passes",
 		Evidence: []diag.Source{view.evidence("reports the alarm NOSPACE, and " + spaceUsed(view))},
-		Fix:      reclaimFix(view) + "\n" + etcdctl(view, "alarm", "disarm"),
+		Fix:      v.advise().reclaimSpace(true),
 	}
 }
 
@@ -82,7 +78,7 @@ func (v *validation) littleSpace(view View) diag.Finding {
 		Subject:  v.name,
 		Summary:  fmt.Sprintf("the database is at %d%% of its quota; %s", percent, outlook),
 		Evidence: []diag.Source{view.evidence(spaceUsed(view))},
-		Fix:      reclaimFix(view),
+		Fix:      v.advise().reclaimSpace(false),
 	}
 }
 
@@ -94,14 +90,3 @@ func spaceUsed(view View) string {
 }
 
 func mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }
-
-func reclaimFix(view View) string {
-	return "Save a snapshot, then compact old revisions, which drops their history, " +
-		"or raise quota-backend-bytes. Then run:\n" + etcdctl(view, "defrag", "--cluster")
-}
-
-// etcdctl returns a command that is sent to the view's URL.
-func etcdctl(view View, args ...string) string {
-	command := append([]string{"etcdctl", "--endpoints=" + view.URL}, args...)
-	return redact.Command(command...)
-}

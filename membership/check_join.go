@@ -22,6 +22,11 @@ func (v *validation) checkJoin(l Local, entry *Member) {
 		return // it founds a cluster that has nothing to do with this one
 	}
 
+	if holder, own, taken := v.nameHolder(l); taken && entry == nil {
+		v.reportNameTaken(l, holder, own)
+		return
+	}
+
 	omitted := v.membersNotIn(initial)
 	takesAnothersPlace := len(omitted) > 0 && len(initial) <= len(v.members)
 	switch {
@@ -62,7 +67,7 @@ func (v *validation) reportNotAdded(l Local) {
 			l.setting("initial-cluster"),
 			v.listed.evidence("lists " + size + ", none at " + urls),
 		},
-		Fix: v.planAdd(node).fix("Add it before starting it"),
+		Fix: v.advise().add(l, node),
 	})
 }
 
@@ -76,12 +81,6 @@ func (v *validation) reportOtherRegistered(l Local, omitted []Member) {
 	}
 
 	node := l.node()
-	fix := v.planReplace(other.ID, node).fix(
-		fmt.Sprintf("Replace member %s with this node, if that is what was meant", other.ID))
-	if other.unstarted() {
-		fix = "Set the node's peer URL to the registered one, or register the node's:\n" +
-			updateCommand(other.ID, node.PeerURLs)
-	}
 	v.markExplained(other.ID)
 	v.add(diag.Finding{
 		Code:     diag.MemberPeerURLMismatch,
@@ -91,12 +90,11 @@ func (v *validation) reportOtherRegistered(l Local, omitted []Member) {
 			"%s is set to join at %s, but the cluster has no such member; it lists %s instead",
 			l.Name, words.List(node.PeerURLs), other.label()),
 		Evidence: []diag.Source{l.setting("initial-cluster"), other.listing()},
-		Fix:      fix,
+		Fix:      v.advise().takePlaceOf(l, other),
 	})
 }
 
 func (v *validation) reportStateNew(l Local, entry Member) {
-	correct := initialCluster(v.members, entry.ID, l.Name)
 	v.markExplained(entry.ID)
 	v.add(diag.Finding{
 		Code:     diag.ConfigInvalid,
@@ -107,7 +105,7 @@ func (v *validation) reportStateNew(l Local, entry Member) {
 				"but with initial-cluster-state=new it would found a cluster of its own",
 			l.Name, v.clusterID),
 		Evidence: []diag.Source{l.setting("initial-cluster-state"), entry.listing()},
-		Fix:      "Set initial-cluster-state=existing, and initial-cluster to " + correct + ".",
+		Fix:      v.advise().correctSettings(l, entry, l.Name),
 		Edits:    l.edit("initial-cluster-state", "new", "existing"),
 	})
 }
@@ -138,7 +136,7 @@ func (v *validation) reportWrongInitialCluster(l Local, entry Member, omitted []
 		Subject:  l.Name,
 		Summary:  fault + ", so " + l.Name + " cannot join",
 		Evidence: evidence,
-		Fix:      "Set initial-cluster to " + correct + ".",
+		Fix:      v.advise().correctSettings(l, entry, l.Name),
 		Edits:    l.edit("initial-cluster", l.InitialCluster, correct),
 	})
 }

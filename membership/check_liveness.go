@@ -2,7 +2,6 @@ package membership
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
@@ -14,19 +13,28 @@ func (v *validation) checkLiveness() {
 	if len(v.members) == 0 {
 		v.skip("membership", "no member list could be obtained")
 	}
+	v.skipUnreadablePastes()
 	v.checkPastedFailures()
 
 	count := countVoters(v.members, v.absent)
 	tooFewVoters := count.voters > 0 && !count.hasQuorum()
-	anyStalled := slices.ContainsFunc(v.answers, View.stalled)
 	switch {
 	case tooFewVoters && !v.provenQuorum():
 		v.add(v.tooFewVoters(count))
-	case anyStalled && !v.provenQuorum():
+	case v.anyStalled() && !v.provenQuorum():
 		v.add(v.noLeader())
 	default:
 		for _, m := range v.members {
 			v.checkMember(m, count)
+		}
+	}
+}
+
+// skipUnreadablePastes names the pasted output that its reader refused.
+func (v *validation) skipUnreadablePastes() {
+	for _, view := range v.views {
+		if view.pasted() && view.inconclusive() {
+			v.skip("etcdctl's output at "+view.Source.String(), view.Error)
 		}
 	}
 }
@@ -66,12 +74,9 @@ func (v *validation) tooFewVoters(count tally) diag.Finding {
 		Code:     diag.ClusterNoQuorum,
 		Severity: diag.Error,
 		Subject:  v.name,
-		Summary: fmt.Sprintf("only %d of %s can take part, and %d must; missing: %s",
-			count.running, words.Count(count.voters, "voter"), count.quorum(), words.List(missing)),
+		Summary:  count.shortfall() + "; missing: " + words.List(missing),
 		Evidence: v.noQuorumEvidence(),
-		Fix: "Start etcd on the missing members. If they are gone for good, first copy a " +
-			"survivor's data dir, then restore a snapshot or start that survivor once with " +
-			"--force-new-cluster; writes that it never received are lost.",
+		Fix:      v.advise().regainQuorum(),
 	}
 }
 

@@ -25,7 +25,7 @@ func (v *validation) checkMember(m Member, count tally) {
 		v.add(v.noClientURL(m))
 	case known.down():
 		v.add(v.voterDown(m, count))
-	case v.cutOff(m) && v.provenQuorum():
+	case v.cutOff(m):
 		v.add(v.voterCutOff(m))
 	case !known.up() && v.anyAddressAsked():
 		v.skip("member "+m.label(), "nothing shows whether it answers")
@@ -55,7 +55,7 @@ func (s *survey) learnerStuck(m Member) diag.Finding {
 			"the learner %s %s, and by default no other can be added while it is listed",
 			m.label(), trouble),
 		Evidence: s.absenceEvidence(m),
-		Fix:      "Start the learner, let it catch up and promote it. " + s.removalFix(m),
+		Fix:      s.advise().reviveOrRemove(m, "Start the learner, let it catch up and promote it."),
 	}
 }
 
@@ -66,9 +66,9 @@ func (s *survey) voterUnstarted(m Member, count tally) diag.Finding {
 		Subject:  m.subject(),
 		Summary: fmt.Sprintf(
 			"member %s was added but has never started, and counts towards quorum; %s",
-			m.label(), margin(count)),
+			m.label(), s.margin(count)),
 		Evidence: s.absenceEvidence(m),
-		Fix:      "Start etcd there, with initial-cluster-state=existing. " + s.removalFix(m),
+		Fix:      s.advise().reviveOrRemove(m, "Start etcd there, with initial-cluster-state=existing."),
 	}
 }
 
@@ -80,8 +80,8 @@ func (s *survey) noClientURL(m Member) diag.Finding {
 		Summary: "member " + m.label() + " has published no client URL: " +
 			"it has never joined, or has no advertise-client-urls",
 		Evidence: s.absenceEvidence(m),
-		Fix: "Start etcd there with advertise-client-urls set, " +
-			"and see that it reaches its peers. " + s.removalFix(m),
+		Fix: s.advise().reviveOrRemove(m,
+			"Start etcd there with advertise-client-urls set, and see that it reaches its peers."),
 	}
 }
 
@@ -90,9 +90,9 @@ func (s *survey) voterDown(m Member, count tally) diag.Finding {
 		Code:     diag.MemberUnreachable,
 		Severity: diag.Warning,
 		Subject:  m.subject(),
-		Summary:  fmt.Sprintf("member %s does not answer; %s", m.label(), margin(count)),
+		Summary:  fmt.Sprintf("member %s does not answer; %s", m.label(), s.margin(count)),
 		Evidence: s.absenceEvidence(m),
-		Fix:      "Start etcd there, or open the path to it. " + s.removalFix(m),
+		Fix:      s.advise().reviveOrRemove(m, s.advise().revive(m)),
 	}
 }
 
@@ -113,7 +113,10 @@ func (s *survey) voterCutOff(m Member) diag.Finding {
 }
 
 // margin says how near a cluster that still has quorum is to losing it.
-func margin(count tally) string {
+func (s *survey) margin(count tally) string {
+	if slices.ContainsFunc(voters(s.members), s.unknown) {
+		return "not all of the other voters are known to run"
+	}
 	if !count.hasQuorum() {
 		// More voters run than answered here.
 		return "the cluster has quorum, so the fault may be in the path from here"
@@ -127,8 +130,4 @@ func (s *survey) absenceEvidence(m Member) []diag.Source {
 		evidence = append(evidence, failureEvidence(view))
 	}
 	return evidence
-}
-
-func (s *survey) removalFix(m Member) string {
-	return s.planRemove(m.ID).fix("If it is gone for good, remove it")
 }

@@ -27,11 +27,28 @@ func (v *validation) checkRestart(l Local, entry *Member) {
 		v.reportRemoved(l, entry)
 		return
 	}
-	moved := len(l.PeerURLs) > 0 && !v.sameURLs(own.PeerURLs, l.PeerURLs)
+	v.checkPeerURLs(l, *own)
+}
+
+// defaultPeerURL is what a member advertises if nothing is set.
+const defaultPeerURL = "http://localhost:2380"
+
+// checkPeerURLs compares the peer URLs that a member is set to with those that the cluster has for it.
+func (v *validation) checkPeerURLs(l Local, own Member) {
+	if len(l.PeerURLs) == 0 || len(own.PeerURLs) == 0 || v.sameURLs(own.PeerURLs, l.PeerURLs) {
+		return
+	}
 	// Nobody dials a lone member, and a healthy one is evidently reached.
-	mayBeUnreached := len(v.members) > 1 && !v.states[own.ID].healthy()
-	if moved && mayBeUnreached {
-		v.reportMoved(l, *own)
+	harmlessNow := len(v.members) == 1 || v.states[own.ID].healthy()
+	switch {
+	case !harmlessNow:
+		v.reportMoved(l, own, diag.Error)
+	case slices.Equal(l.PeerURLs, []string{defaultPeerURL}):
+		// The initial-* settings may be deleted once a member has joined.
+	case v.mayResolveAlike(own.PeerURLs, l.PeerURLs):
+		v.skip("peer URL of "+l.Name, "the registered and the configured one agree only if their names resolve alike")
+	default:
+		v.reportMoved(l, own, diag.Warning)
 	}
 }
 
@@ -81,13 +98,9 @@ func (s *survey) groupOf(cluster ID) group {
 
 func (v *validation) reportStaleData(l Local, entry *Member, peers View) {
 	v.markExplained(l.Data.ClusterID, l.Data.ID)
-	fix := fmt.Sprintf(
-		"Stop etcd and move %s aside as a backup; its data will not be in the cluster. "+
-			"Then add this node to cluster %s and start it with initial-cluster-state=existing.",
-		l.Data.Path, peers.ClusterID)
-	if entry != nil && peers.ClusterID == v.clusterID {
-		v.markExplained(entry.ID)
-		fix = v.rejoinFix(*entry, l.node())
+	fix := v.advise().For(diag.MemberStaleData)
+	if peers.ClusterID == v.clusterID {
+		fix = fmt.Sprintf("Go on only if cluster %s is the one to keep.\n%s", peers.ClusterID, v.joinAfresh(l, entry))
 	}
 	v.add(diag.Finding{
 		Code:     diag.MemberStaleData,
@@ -106,14 +119,18 @@ func (v *validation) reportStaleData(l Local, entry *Member, peers View) {
 	})
 }
 
+// joinAfresh returns the fix for a node whose data are of no use, and which explains the entry at its address.
+func (v *validation) joinAfresh(l Local, entry *Member) string {
+	if entry == nil {
+		return v.advise().add(l, l.node())
+	}
+	v.markExplained(entry.ID)
+	return v.advise().rejoin(l, *entry)
+}
+
 func (v *validation) reportRemoved(l Local, entry *Member) {
 	v.markExplained(l.Data.ID)
-	fix := v.planAdd(l.node()).fix(
-		"Stop etcd and move " + l.Data.Path + " aside as a backup, then add the node afresh")
-	if entry != nil {
-		v.markExplained(entry.ID)
-		fix = v.rejoinFix(*entry, l.node())
-	}
+	fix := v.joinAfresh(l, entry)
 	v.add(diag.Finding{
 		Code:     diag.MemberRemoved,
 		Severity: diag.Error,
@@ -131,16 +148,15 @@ func (v *validation) reportRemoved(l Local, entry *Member) {
 	})
 }
 
-func (v *validation) reportMoved(l Local, own Member) {
+func (v *validation) reportMoved(l Local, own Member, severity diag.Severity) {
 	v.markExplained(own.ID)
 	v.add(diag.Finding{
 		Code:     diag.MemberPeerURLMismatch,
-		Severity: diag.Error,
+		Severity: severity,
 		Subject:  l.Name,
-		Summary: fmt.Sprintf("the cluster reaches %s at %s, but the node is set to %s",
+		Summary: fmt.Sprintf("the cluster has %s registered at %s, but the node is set to %s",
 			l.Name, words.List(own.PeerURLs), words.List(l.PeerURLs)),
 		Evidence: []diag.Source{l.setting("initial-advertise-peer-urls"), own.listing()},
-		Fix: "Set the node back to the registered URL, or register the new one:\n" +
-			updateCommand(own.ID, l.PeerURLs),
+		Fix:      v.advise().move(l, own),
 	})
 }

@@ -17,7 +17,12 @@ func (v *validation) checkNextStart(l Local) {
 	// A member publishes its client URLs when it first joins.
 	hasRun := entry != nil && len(entry.ClientURLs) > 0
 
+	running := v.listed.member(l.ID)
+
 	switch {
+	case l.Data == nil && running != nil:
+		v.skip("next start of "+l.Name, "its data dir was not seen")
+		v.checkPeerURLs(l, *running)
 	case l.Data == nil && hasRun && !entry.unstarted():
 		v.skip("next start of "+l.Name, "its data dir was not seen")
 	case l.Data == nil:
@@ -34,11 +39,11 @@ func (v *validation) checkNextStart(l Local) {
 }
 
 func (v *validation) reportDamagedData(l Local, entry *Member) {
-	fix := "Restore the data dir from a snapshot; keep a copy of the damaged one."
-	othersHaveTheData := entry != nil && len(v.members) > 1
-	if othersHaveTheData {
-		v.markExplained(entry.ID)
-		fix = v.rejoinFix(*entry, l.node())
+	// The WAL may still say who the member is, whatever its settings say.
+	entry = cmp.Or(v.listed.member(l.Data.ID), entry)
+	fix := v.advise().damagedAlone(l)
+	if entry != nil {
+		fix = v.joinAfresh(l, entry)
 	}
 	v.add(diag.Finding{
 		Code:     diag.MemberDataLost,
@@ -51,12 +56,7 @@ func (v *validation) reportDamagedData(l Local, entry *Member) {
 }
 
 func (v *validation) reportLostData(l Local, entry Member) {
-	fix := v.rejoinFix(entry, l.node())
-	if v.states[entry.ID].healthy() {
-		fix = "Save a snapshot now, before etcd restarts. Then set data-dir to the directory " +
-			"that the running member uses, or restore the snapshot into this one."
-	}
-	v.markExplained(entry.ID)
+	fix := v.joinAfresh(l, &entry)
 	v.add(diag.Finding{
 		Code:     diag.MemberDataLost,
 		Severity: diag.Error,
@@ -68,24 +68,4 @@ func (v *validation) reportLostData(l Local, entry Member) {
 		Evidence: []diag.Source{l.setting("data-dir"), l.Data.evidence(), entry.listing()},
 		Fix:      fix,
 	})
-}
-
-// rejoinFix says how a node with wrong or no data becomes member m again.
-func (s *survey) rejoinFix(m Member, node Node) string {
-	const moveAside = "Stop etcd on that node and move its data dir aside as a backup"
-
-	// etcd lets a member that has never joined start from an empty data dir. One
-	// with a name and no client URL may be such a member, and a replacement needs quorum.
-	mayNotHaveJoined := len(m.ClientURLs) == 0 && !s.provenQuorum()
-	if !m.unstarted() && !mayNotHaveJoined {
-		return s.planReplace(m.ID, node).fix(moveAside + ", then replace the member")
-	}
-	node.Name = cmp.Or(node.Name, "NAME")
-	start := Step{
-		Action:         ActionStart,
-		Node:           node,
-		InitialCluster: initialCluster(s.members, m.ID, node.Name),
-	}
-	return moveAside + "; its data will not be in the cluster. " +
-		"Then start it with these settings:\n" + start.Command()
 }

@@ -29,8 +29,8 @@ func (v *validation) checkStrangers() {
 
 		// The split already names this stranger's cluster, so only its evidence is news.
 		if isSplit && slices.Contains(dialled, stranger.ClusterID) {
-			last := len(findings) - 1
-			findings[last].Evidence = append(findings[last].Evidence, mismatch.Evidence...)
+			split := &findings[0]
+			split.Evidence = append(split.Evidence, mismatch.Evidence...)
 			continue
 		}
 		findings = append(findings, mismatch)
@@ -62,9 +62,7 @@ func (v *validation) split(clusters int, proof []diag.Source) diag.Finding {
 		Summary: fmt.Sprintf(
 			"the endpoints belong to %d separate clusters, each with data of its own", clusters),
 		Evidence: proof,
-		Fix: "Back up each cluster and choose the one to keep. On every other node, stop etcd " +
-			"and move its data dir aside, which drops that node's data; then add the nodes one " +
-			"at a time, each with the full initial-cluster and initial-cluster-state=existing.",
+		Fix:      v.advise().For(diag.ClusterSplit),
 	}
 }
 
@@ -97,7 +95,7 @@ func (s *survey) idMismatch(m Member, stranger View) diag.Finding {
 			"the cluster lists %s, but %s answers at %s: that node has started a cluster of its own",
 			m.label(), who, stranger.URL),
 		Evidence: []diag.Source{m.listing(), stranger.evidence("answers as " + who)},
-		Fix:      s.rejoinFix(m, m.node()),
+		Fix:      s.advise().rejoin(s.advise().nodeOf(m), m),
 	}
 }
 

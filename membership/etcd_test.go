@@ -2,18 +2,22 @@ package membership_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
-	"github.com/etcdpreflight/etcdpreflight/etcdcheck/checktest"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 	"github.com/etcdpreflight/etcdpreflight/internal/task"
 	"github.com/etcdpreflight/etcdpreflight/membership"
@@ -34,9 +38,42 @@ func dial(t *testing.T, endpoints ...string) *clientv3.Client {
 
 func observe(t *testing.T, c *etcdtest.Cluster) membership.Cluster {
 	t.Helper()
-	observation, err := etcdcheck.Gather(t.Context(), c.Config(), patient)
-	require.NoError(t, err)
-	return observation.Clusters()[0]
+	// A starved host has elections at any time, and a plan made during one is rightly refused.
+	var cluster membership.Cluster
+	require.Eventually(t, func() bool {
+		observation, err := etcdcheck.Gather(t.Context(), c.Config(), patient)
+		if err != nil {
+			return false
+		}
+		cluster = observation.Clusters()[0]
+		return isSettled(cluster)
+	}, 2*time.Minute, 10*time.Millisecond)
+	return cluster
+}
+
+// isSettled reports whether every endpoint that runs has a leader, if enough of them run to elect one.
+func isSettled(c membership.Cluster) bool {
+	var endpoints, running, healthy int
+	for _, view := range c.Views {
+		if !view.Endpoint {
+			continue
+		}
+		endpoints++
+		if !strings.Contains(view.Error, syscall.ECONNREFUSED.Error()) {
+			running++
+		}
+		if view.Health == membership.Healthy {
+			healthy++
+		}
+	}
+	return healthy == running || 2*running <= endpoints
+}
+
+// doneEarlier reports whether a request fails because an earlier try, which seemed to time out, went through.
+func doneEarlier(err error) bool {
+	return errors.Is(err, rpctypes.ErrPeerURLExist) ||
+		errors.Is(err, rpctypes.ErrMemberNotFound) ||
+		errors.Is(err, rpctypes.ErrMemberNotLearner)
 }
 
 func number(t *testing.T, id membership.ID) uint64 {
@@ -84,7 +121,7 @@ func carryOut(t *testing.T, c *etcdtest.Cluster, plan membership.Plan) {
 			default:
 				_, err = client.MemberRemove(t.Context(), id)
 			}
-			assert.NoError(collect, err)
+			assert.True(collect, err == nil || doneEarlier(err), err)
 		}, time.Minute, 100*time.Millisecond, step.Command())
 	}
 }
@@ -106,10 +143,13 @@ func TestPlansWorkOnRealEtcd(t *testing.T) {
 	scenario := func(want int, plan change) func(*testing.T) {
 		return func(t *testing.T) {
 			c := etcdtest.New(t, etcdtest.Options{Members: 3, Strict: true})
+			writer := dial(t, c.Members[0].ClientURL)
 			for i := range 20 {
 				key := fmt.Sprint("/registry/", i)
-				_, err := dial(t, c.Members[0].ClientURL).Put(t.Context(), key, "value")
-				require.NoError(t, err)
+				require.True(t, accepted(t, true, func(ctx context.Context) error {
+					_, err := writer.Put(ctx, key, "value")
+					return err
+				}))
 			}
 			carryOut(t, c, plan(t, c))
 
@@ -119,13 +159,22 @@ func TestPlansWorkOnRealEtcd(t *testing.T) {
 			for _, m := range members {
 				assert.False(t, m.Learner)
 				client := dial(t, m.ClientURLs...)
-				got, err := client.Get(t.Context(), "/registry/", clientv3.WithPrefix())
-				require.NoError(t, err)
-				assert.Len(t, got.Kvs, 20, m.Name)
+				require.EventuallyWithT(t, func(collect *assert.CollectT) {
+					got, err := client.Get(t.Context(), "/registry/", clientv3.WithPrefix())
+					require.NoError(collect, err)
+					assert.Len(collect, got.Kvs, 20, m.Name)
+				}, time.Minute, 100*time.Millisecond)
 				urls = append(urls, "--etcd-servers="+m.ClientURLs[0])
 			}
-			report := checktest.Finds(t, c.Members[len(c.Members)-1].Config(urls...), patient)
-			assert.Equal(t, etcdcheck.Usable, report.Verdict)
+			cfg := c.Members[len(c.Members)-1].Config(urls...)
+			require.EventuallyWithT(t, func(collect *assert.CollectT) {
+				report, err := etcdcheck.Run(t.Context(), cfg, patient)
+				require.NoError(collect, err)
+				assert.Equal(collect, etcdcheck.Usable, report.Verdict)
+				for _, f := range report.Findings {
+					assert.True(collect, f.Severity == diag.Info || f.Code == diag.ClusterSlow, f)
+				}
+			}, time.Minute, 100*time.Millisecond)
 		}
 	}
 	grow := func(t *testing.T, c *etcdtest.Cluster) membership.Plan {
@@ -154,8 +203,9 @@ func accepted(t *testing.T, expected bool, request func(context.Context) error) 
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 		err := request(ctx)
 		cancel()
-		if err == nil || !expected || try == 20 {
-			return err == nil
+		done := err == nil || (try > 0 && doneEarlier(err))
+		if done || !expected || try == 60 {
+			return done
 		}
 		time.Sleep(500 * time.Millisecond)
 	}
@@ -199,9 +249,8 @@ func TestSafeIsWhatEtcdAccepts(t *testing.T) {
 func compareAdd(t *testing.T, c *etcdtest.Cluster, client *clientv3.Client) {
 	t.Helper()
 	node := spare(t, c)
-	var added *clientv3.MemberAddResponse
-	add := func(ctx context.Context) (err error) {
-		added, err = client.MemberAddAsLearner(ctx, node.PeerURLs)
+	add := func(ctx context.Context) error {
+		_, err := client.MemberAddAsLearner(ctx, node.PeerURLs)
 		return err
 	}
 	plan := observe(t, c).PlanAdd(node)
@@ -210,15 +259,18 @@ func compareAdd(t *testing.T, c *etcdtest.Cluster, client *clientv3.Client) {
 		return
 	}
 
-	id := membership.FormatID(added.Member.ID)
+	members := observe(t, c).Members()
+	i := slices.IndexFunc(members, func(m membership.Member) bool { return m.Learner })
+	require.GreaterOrEqual(t, i, 0, "the learner is listed")
+	id := members[i].ID
 	require.False(t, observe(t, c).PlanPromote(id).Safe())
 	require.False(t, accepted(t, false, func(ctx context.Context) error {
-		_, err := client.MemberPromote(ctx, added.Member.ID)
+		_, err := client.MemberPromote(ctx, number(t, id))
 		return err
 	}))
 	require.True(t, observe(t, c).PlanRemove(id).Safe())
 	require.True(t, accepted(t, true, func(ctx context.Context) error {
-		_, err := client.MemberRemove(ctx, added.Member.ID)
+		_, err := client.MemberRemove(ctx, number(t, id))
 		return err
 	}))
 }

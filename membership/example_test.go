@@ -27,7 +27,7 @@ func Example() {
 			ClientURLs: []string{"http://c:2379"},
 		},
 	}
-	cluster := membership.Cluster{Views: []membership.View{
+	cluster := membership.Cluster{OldestEtcd: "3.5", Views: []membership.View{
 		{URL: "http://a:2379", ID: "a1", Health: membership.Healthy, Members: members},
 		{URL: "http://b:2379", ID: "b2", Health: membership.Healthy, Members: members},
 		{URL: "http://c:2379", Health: membership.Down},

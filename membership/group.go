@@ -66,7 +66,7 @@ func (s *survey) groupViews() []group {
 	var anonymous group
 	for _, view := range s.views {
 		switch {
-		case view.down():
+		case view.down(), view.inconclusive():
 		case view.ClusterID == "" && len(view.Members) == 0:
 			anonymous = append(anonymous, view)
 		default:

@@ -62,6 +62,9 @@ func (id ID) differs(other ID) bool {
 
 func (id ID) masked() bool { return strings.ContainsAny(string(id), maskCharacters) }
 
+// blank reports whether the ID shows no digit at all.
+func (id ID) blank() bool { return strings.Trim(string(id), maskCharacters) == "" }
+
 // visible returns the digits before and after the mask. Without a mask, both are the whole ID.
 func (id ID) visible() (head, tail string) {
 	text := string(id)

@@ -24,7 +24,14 @@ type Local struct {
 	// Sources gives the place of each setting, by etcd's flag name. Where
 	// the text spells the assignment, findings carry edits.
 	Sources map[string]diag.Source
+	// ID is that of the member that answers at the node's own listener, if one does.
+	ID ID
+	// Layout says how the member is stopped, changed and started.
+	Layout Layout
 }
+
+// hasData reports whether the data dir holds anything that a new member must not start from.
+func (l Local) hasData() bool { return l.Data != nil && (l.Data.ID != "" || l.Data.Damage != "") }
 
 // DataDir is what a member's data dir says. With no ID and no Damage, it is empty.
 type DataDir struct {

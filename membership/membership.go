@@ -24,6 +24,15 @@ type Cluster struct {
 	Local []Local
 	// Hosts maps host names to their addresses, as etcd resolves peer URLs before comparing.
 	Hosts map[string][]string
+
+	// The rest only shapes commands.
+
+	// Etcdctl has the certificates with which this node may change the cluster.
+	Etcdctl Etcdctl
+	// Endpoints are the client URLs that this node is set to use, for when nothing was asked.
+	Endpoints []string
+	// OldestEtcd and NewestEtcd bound the version, for when no member states it. Empty is no bound.
+	OldestEtcd, NewestEtcd string
 }
 
 // Members returns the member list that most of the cluster agrees on, ordered by ID.
@@ -75,6 +84,7 @@ func (m Member) listing() diag.Source {
 type Health string
 
 // The kinds of answer. The empty Health means that it answered, and nothing more is known.
+// If such a view has an Error and shows no member, as after a failed handshake, it proves nothing.
 const (
 	// Healthy served a linearizable read, which proves quorum.
 	Healthy Health = "healthy"
@@ -109,6 +119,8 @@ type View struct {
 	// Diverged says that its linearizable read returned an older revision than
 	// another member's earlier one, which equal data cannot do.
 	Diverged bool `json:"diverged,omitempty"`
+	// V2 says that it is the output of etcdctl's v2 API.
+	V2 bool `json:"v2,omitempty"`
 	// Source is the line of pasted output.
 	Source diag.Source `json:"source,omitzero"`
 }
@@ -116,6 +128,12 @@ type View struct {
 func (v View) healthy() bool { return v.Health == Healthy }
 func (v View) stalled() bool { return v.Health == Stalled }
 func (v View) down() bool    { return v.Health == Down }
+
+// inconclusive reports whether the view shows neither that a member runs, nor that it does not.
+func (v View) inconclusive() bool {
+	showsMember := v.ID != "" || v.ClusterID != "" || len(v.Members) > 0 || v.Learner
+	return v.Health == "" && v.Error != "" && !showsMember
+}
 
 // pasted reports whether the view was read from a file, and not from a server.
 func (v View) pasted() bool { return v.Source.File != "" }
@@ -128,6 +146,11 @@ func (v View) member(id ID) *Member {
 		}
 	}
 	return nil
+}
+
+// matching returns the members that an ID may stand for. A masked one may fit several.
+func matching(members []Member, id ID) []Member {
+	return slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return !m.ID.is(id) })
 }
 
 // evidence says something of the view's URL, such as "has no leader".

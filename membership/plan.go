@@ -1,7 +1,5 @@
 package membership
 
-import "strings"
-
 // Node is a member that is to be added.
 type Node struct {
 	Name     string   `json:"name"`
@@ -10,8 +8,8 @@ type Node struct {
 
 // Plan says whether a change is safe now, and how to make it. The library runs none of it.
 type Plan struct {
-	// Refusal says why etcd would refuse the change, or why it would lose
-	// quorum. A refused plan has no steps.
+	// Refusal says why etcd would refuse the change, or why it might lose
+	// quorum: a member that was not seen to run counts as down. A refused plan has no steps.
 	Refusal string `json:"refusal,omitempty"`
 	// Warnings are risks that etcd allows.
 	Warnings []string `json:"warnings,omitempty"`
@@ -60,16 +58,4 @@ func (s *survey) planReplace(id ID, node Node) Plan {
 	p.remove(id)
 	p.add(node)
 	return p.finish()
-}
-
-// fix renders the plan for a finding, after an opening that starts with a verb.
-func (p Plan) fix(opening string) string {
-	if !p.Safe() {
-		return opening + ". That is not safe yet: " + p.Refusal + "."
-	}
-	lines := []string{opening + ":"}
-	for _, step := range p.Steps {
-		lines = append(lines, step.Command())
-	}
-	return strings.Join(lines, "\n")
 }

@@ -169,9 +169,10 @@ func TestPlans(t *testing.T) {
 			size: 3,
 			plan: func(m *model) membership.Plan {
 				m.down(1, 2)
+				m.views[0].Health = membership.Stalled
 				return m.cluster().PlanRemove(member(2).ID)
 			},
-			refusal: "no quorum",
+			refusal: "no quorum: only 1 of 3",
 		},
 	}
 	for _, tt := range tests {

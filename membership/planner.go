@@ -13,11 +13,10 @@ import (
 // planner plays changes through on a copy of the member list, by the rules that
 // etcd applies under strict-reconfig-check.
 type planner struct {
-	survey  *survey
-	version release.Version
+	survey *survey
 	// members is the list as it stands after the steps so far.
 	members []Member
-	// dead marks the members that take no part in the cluster.
+	// dead marks the members that are not known to take part in the cluster.
 	dead map[ID]bool
 	plan Plan
 }
@@ -25,31 +24,66 @@ type planner struct {
 func newPlanner(s *survey) *planner {
 	p := &planner{
 		survey:  s,
-		version: s.oldestVersion(),
 		members: slices.Clone(s.members),
 		dead:    map[ID]bool{},
+		plan:    Plan{Refusal: s.refuseAnyChange()},
 	}
-	unasked := 0
 	for _, m := range s.members {
-		p.dead[m.ID] = s.absent(m) || s.cutOff(m)
-		if !s.states[m.ID].up() && !s.absent(m) {
-			unasked++
+		p.dead[m.ID] = !s.takesPart(m)
+		if s.unknown(m) {
+			p.warn("nothing shows whether %s runs, and the plan takes it to be down", m.label())
 		}
 	}
-	if unasked > 0 {
-		p.warn("%s could not be asked, and the plan takes them to be running",
-			words.Count(unasked, "member"))
-	}
+	return p
+}
 
-	count := p.count()
+// refuseAnyChange says why the cluster is not known to accept a change, or nothing if it is.
+func (s *survey) refuseAnyChange() string {
+	atMost := countVoters(s.members, s.absent)
+	atLeast := countVoters(s.members, func(m Member) bool { return !s.takesPart(m) })
+	sharesID := func(m Member) bool { return len(matching(s.members, m.ID)) != 1 }
 	switch {
 	case len(s.members) == 0:
-		p.refuse("the member list is not known")
-	case !count.hasQuorum():
-		p.refuse("the cluster has no quorum: %d of %s can take part, and every change needs %d",
-			count.running, words.Count(count.voters, "voter"), count.quorum())
+		return "the member list is not known"
+	case slices.ContainsFunc(s.members, sharesID):
+		return "the IDs in the member list do not tell the members apart"
+	case !s.provenQuorum() && !atMost.hasQuorum():
+		return "the cluster has no quorum: " + atMost.shortfall()
+	case !s.provenQuorum() && s.anyStalled():
+		return "the cluster has no quorum: the members that answer have no leader"
+	case !atLeast.hasQuorum():
+		return fmt.Sprintf("from here, %d of %s can be seen to run, and a change needs %d",
+			atLeast.running, words.Count(atLeast.voters, "voter"), atLeast.quorum())
+	case !s.hasLeader():
+		return "nothing shows that the cluster has a leader"
 	}
-	return p
+	return ""
+}
+
+// refuseUpdate says why a member must not be given these peer URLs, or nothing if it may.
+func (s *survey) refuseUpdate(m Member, peerURLs []string) string {
+	for _, url := range peerURLs {
+		if _, err := address.ServerURL(url); err != nil {
+			return fmt.Sprintf("%q is no peer URL: %v", url, err)
+		}
+		for _, other := range s.members {
+			if other.ID == m.ID {
+				continue
+			}
+			if s.hosts.Among(address.Of(url), other.PeerURLs) {
+				return "member " + other.label() + " already has " + url
+			}
+			if address.Of(url).SameOnEveryHost() && !address.Of(other.subject()).SameOnEveryHost() {
+				return "on the host of member " + other.label() + ", " + url + " would not lead to this node"
+			}
+		}
+	}
+	// A wrong URL cuts the member off, and only a cluster with quorum could take it back.
+	others := countVoters(s.members, func(other Member) bool { return other.ID == m.ID || !s.takesPart(other) })
+	if refusal := s.refuseAnyChange(); refusal != "" || len(s.members) == 1 || others.hasQuorum() {
+		return refusal
+	}
+	return "quorum rests on this member, and would be lost if the others could not reach it there"
 }
 
 // finish returns the plan. A refused one keeps nothing but its refusal.
@@ -82,17 +116,26 @@ func (p *planner) count() tally {
 
 // request adds a step that is sent to the running voters, other than the one that it is about.
 func (p *planner) request(step Step) {
-	for _, m := range voters(p.members) {
-		if !p.dead[m.ID] && m.ID != step.ID && len(m.ClientURLs) > 0 {
-			step.Endpoints = append(step.Endpoints, m.ClientURLs[0])
-		}
-	}
+	others := slices.DeleteFunc(slices.Clone(p.members), func(m Member) bool { return m.ID == step.ID })
+	step.Endpoints = p.survey.endpointsAmong(others)
+	step.Etcdctl = p.survey.etcdctl
 	p.plan.Steps = append(p.plan.Steps, step)
 }
 
-// index returns a member's place in the list, or -1.
-func (p *planner) index(id ID) int {
-	return slices.IndexFunc(p.members, func(m Member) bool { return m.ID.is(id) })
+// find returns the place in the list of the one member that an ID stands for, or refuses the plan.
+func (p *planner) find(id ID) (index int, found bool) {
+	matches := matching(p.members, id)
+	switch {
+	case id.blank():
+		p.refuse("the ID %q has no digit to tell a member by", id)
+	case len(matches) == 0:
+		p.refuse("the cluster has no member %s", id)
+	case len(matches) > 1:
+		p.refuse("the ID %s fits %s", id, words.Count(len(matches), "member"))
+	default:
+		return slices.IndexFunc(p.members, func(m Member) bool { return m.ID.is(id) }), true
+	}
+	return 0, false
 }
 
 // add registers a node, starts it and, if it began as a learner, promotes it.
@@ -104,14 +147,14 @@ func (p *planner) add(node Node) {
 		return
 	}
 
-	hasLearners := !p.version.Before(3, 4, 0)
+	hasLearners := p.survey.hasLearners()
 	isSecondVoter := p.count().voters == 1
 	switch {
 	case isSecondVoter && hasLearners:
 		p.warn("with a second voter, the failure of either member stops the cluster " +
 			"until a third is added")
 	case isSecondVoter:
-		p.warn("this version has no learners, "+
+		p.warn("before 3.4 etcd has no learners, and this one is not known to be newer, "+
 			"so the cluster has no quorum from the add until %s has started", node.Name)
 	}
 
@@ -166,29 +209,28 @@ func (p *planner) refuseUnsafeAdd() {
 	// The new voter counts towards quorum before it runs.
 	after := tally{voters: now.voters + 1, running: now.running}
 	switch {
-	case addNeedsAllVoters(p.version) && now.running < now.voters:
-		p.refuse("etcd %s adds a member only while all voters are connected, and %d of %d are; "+
-			"remove the dead ones first", p.version, now.running, now.voters)
+	case addNeedsAllVoters(p.survey.oldestVersion()) && now.running < now.voters:
+		p.refuse("etcd before 3.5.30 and 3.6.11 adds a member only while all voters are connected, "+
+			"and %d of %d are seen to be", now.running, now.voters)
 	case now.voters > 1 && !after.hasQuorum(): // a lone member could never grow otherwise
-		p.refuse("%d voters need a quorum of %d, and only %d are running; "+
-			"remove the dead ones first", after.voters, after.quorum(), after.running)
+		p.refuse("%d voters need a quorum of %d, and only %d are seen to run",
+			after.voters, after.quorum(), after.running)
 	}
 }
 
 // addNeedsAllVoters reports whether this version adds a member only while it is
-// connected to every voter.
+// connected to every voter. An unknown one may.
 func addNeedsAllVoters(version release.Version) bool {
 	if version.Line() == release.New(3, 6, 0) {
 		return version.Before(3, 6, 11)
 	}
-	return version.Before(3, 5, 30)
+	return version < release.New(3, 5, 30)
 }
 
 // promote follows etcdserver's mayPromoteMember.
 func (p *planner) promote(id ID) {
-	i := p.index(id)
-	if i < 0 {
-		p.refuse("the cluster has no member %s", id)
+	i, found := p.find(id)
+	if !found {
 		return
 	}
 	m := p.members[i]
@@ -196,7 +238,7 @@ func (p *planner) promote(id ID) {
 	case !m.Learner:
 		p.refuse("%s is already a voter", m.label())
 	case p.dead[m.ID]:
-		p.refuse("the learner %s is not running", m.label())
+		p.refuse("the learner %s is not seen to run", m.label())
 	case p.survey.behind(m):
 		p.refuse("the learner %s has less than 90%% of the leader's log", m.label())
 	}
@@ -206,9 +248,8 @@ func (p *planner) promote(id ID) {
 
 // remove follows etcdserver's mayRemoveMember.
 func (p *planner) remove(id ID) {
-	i := p.index(id)
-	if i < 0 {
-		p.refuse("the cluster has no member %s", id)
+	i, found := p.find(id)
+	if !found {
 		return
 	}
 	m := p.members[i]

@@ -35,21 +35,22 @@ type Step struct {
 	InitialCluster string `json:"initial_cluster,omitempty"`
 	// Endpoints are the client URLs of running voters, to send the request to.
 	Endpoints []string `json:"endpoints,omitempty"`
+	// Etcdctl is how [Step.Command] calls etcdctl.
+	Etcdctl Etcdctl `json:"etcdctl,omitzero"`
 }
 
-// Command returns the step as a shell command. etcdctl takes its certificates
-// from ETCDCTL_CACERT, ETCDCTL_CERT and ETCDCTL_KEY. A start shows only the
-// flags that the plan decides.
+// Command returns the step as a shell command. Where the step has no certificates,
+// etcdctl takes them from ETCDCTL_CACERT, ETCDCTL_CERT and ETCDCTL_KEY. A start
+// shows only the flags that the plan decides: put them in the node's own file.
 func (s Step) Command() string {
-	switch {
-	case s.Action == ActionStart:
+	switch s.Action {
+	case ActionStart:
 		return s.startCommand()
-	case s.Action == ActionAdd:
+	case ActionAdd:
 		return s.addCommand()
-	case s.ID == "":
-		return s.memberCommand(string(s.Action)) + ` "$(` + s.lookUpID() + `)"`
+	default:
+		return s.memberCommand(string(s.Action)) + " " + s.Etcdctl.idArgument(s.Endpoints, s.ID, s.Node.PeerURLs)
 	}
-	return s.memberCommand(string(s.Action), string(s.ID))
 }
 
 func (s Step) peerURLs() string { return strings.Join(s.Node.PeerURLs, ",") }
@@ -65,7 +66,11 @@ func (s Step) startCommand() string {
 }
 
 func (s Step) addCommand() string {
-	args := []string{"add", "--peer-urls=" + s.peerURLs()}
+	peerURLs := s.Etcdctl.peerURLsArgument(s.Node.PeerURLs)
+	args := []string{"add"}
+	if !s.Etcdctl.v2() {
+		args = append(args, peerURLs)
+	}
 	if s.Learner {
 		args = append(args, "--learner")
 	}
@@ -73,29 +78,13 @@ func (s Step) addCommand() string {
 		args = append(args, "--") // or etcdctl takes the name for a flag
 	}
 	args = append(args, s.Node.Name)
+	if s.Etcdctl.v2() {
+		args = append(args, peerURLs)
+	}
 	return s.memberCommand(args...)
-}
-
-// lookUpID returns a pipeline that prints the ID of the member with the node's first peer URL.
-func (s Step) lookUpID() string {
-	url, _, _ := strings.Cut(s.peerURLs(), ",")
-	grep := redact.Command("grep", "-Fw", "--", url)
-	return s.memberCommand("list") + " | " + grep + " | cut -d, -f1"
 }
 
 // memberCommand returns "etcdctl member" with these arguments.
 func (s Step) memberCommand(args ...string) string {
-	command := []string{"etcdctl"}
-	if len(s.Endpoints) > 0 {
-		command = append(command, "--endpoints="+strings.Join(s.Endpoints, ","))
-	}
-	command = append(command, "member")
-	command = append(command, args...)
-	return redact.Command(command...)
-}
-
-// updateCommand returns the command that registers other peer URLs for a member.
-func updateCommand(id ID, peerURLs []string) string {
-	flag := "--peer-urls=" + strings.Join(peerURLs, ",")
-	return redact.Command("etcdctl", "member", "update", string(id), flag)
+	return s.Etcdctl.command(s.Endpoints, append([]string{"member"}, args...)...)
 }

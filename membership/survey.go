@@ -17,6 +17,13 @@ type survey struct {
 	// groups has a group for each cluster that answered. The first is the intended one.
 	groups []group
 
+	locals []Local
+	// configured are the client URLs that the node is set to use.
+	configured []string
+	// oldest is the oldest version that the cluster may run, or zero if nothing bounds it.
+	oldest  release.Version
+	etcdctl Etcdctl
+
 	// The rest describes the intended cluster.
 	clusterID ID
 	members   []Member
@@ -35,27 +42,37 @@ type state struct {
 	failures []View
 	// strangers are answers from another server at its address.
 	strangers []View
+	// inconclusive are attempts that reached something, and did not learn what.
+	inconclusive []View
 }
 
-// A member that was never asked is neither up nor down.
-func (s state) up() bool   { return len(s.answers) > 0 }
-func (s state) down() bool { return !s.up() && len(s.failures)+len(s.strangers) > 0 }
+// A member that was never asked, or only to no avail, is neither up nor down.
+func (s state) up() bool { return len(s.answers) > 0 }
+
+func (s state) down() bool {
+	silent := len(s.failures) > 0 && len(s.inconclusive) == 0
+	return !s.up() && (silent || len(s.strangers) > 0)
+}
 
 func (s state) healthy() bool { return slices.ContainsFunc(s.answers, View.healthy) }
 
 func (c Cluster) survey() *survey {
-	s := &survey{hosts: c.Hosts, views: sortedViews(c.Views)}
+	s := &survey{hosts: c.Hosts, views: sortedViews(c.Views), locals: c.Local, configured: c.Endpoints}
 	s.groups = s.groupViews()
-	if len(s.groups) == 0 {
-		return s
+	if len(s.groups) > 0 {
+		s.describeIntended()
 	}
+	s.settleVersion(c)
+	return s
+}
+
+func (s *survey) describeIntended() {
 	intended := s.groups[0]
 	s.clusterID = intended.clusterID()
 	s.listed = intended.bestList()
 	s.members = s.listed.Members
 	s.answers = slices.DeleteFunc(slices.Clone(intended), s.foreign)
 	s.states = s.memberStates()
-	return s
 }
 
 // sortedViews returns a sorted copy of the views, and of the member list in each.
@@ -84,7 +101,8 @@ func (s *survey) memberStates() map[ID]state {
 	states := map[ID]state{}
 	for _, view := range s.views {
 		m := s.listed.member(view.ID)
-		if m == nil || s.foreign(view) {
+		ambiguous := view.ID.masked() && len(matching(s.members, view.ID)) > 1
+		if m == nil || ambiguous || s.foreign(view) {
 			m = s.memberAt(view.URL, s.members)
 		}
 		if m == nil {
@@ -94,6 +112,8 @@ func (s *survey) memberStates() map[ID]state {
 		switch {
 		case view.down():
 			known.failures = append(known.failures, view)
+		case view.inconclusive():
+			known.inconclusive = append(known.inconclusive, view)
 		case s.foreign(view):
 			known.strangers = append(known.strangers, view)
 		default:
@@ -119,12 +139,37 @@ func (s *survey) absent(m Member) bool {
 	return known.down() || (m.unstarted() && !known.up())
 }
 
-// cutOff reports whether a voter runs, but follows no leader. A learner is
-// never cut off: it refuses linearizable reads even when all is well.
+// unknown reports whether nothing shows if a member runs.
+func (s *survey) unknown(m Member) bool { return !s.states[m.ID].up() && !s.absent(m) }
+
+// cutOff reports whether a voter runs, but does not follow the leader that the others have.
+// A learner is never cut off: it refuses linearizable reads even when all is well.
 func (s *survey) cutOff(m Member) bool {
 	known := s.states[m.ID]
 	stalled := slices.ContainsFunc(known.answers, View.stalled)
-	return !m.Learner && stalled && !known.healthy()
+	return !m.Learner && stalled && !known.healthy() && s.provenQuorum()
+}
+
+// takesPart reports whether a member is known to run, and is not cut off.
+func (s *survey) takesPart(m Member) bool { return s.states[m.ID].up() && !s.cutOff(m) }
+
+// quorumNeeds reports whether the other voters are too few for quorum, even if all of them run.
+func (s *survey) quorumNeeds(m Member) bool {
+	return !countVoters(s.members, func(other Member) bool { return other.ID == m.ID }).hasQuorum()
+}
+
+// stateUnknown reports whether asking the members could change what is safe.
+func (s *survey) stateUnknown() bool {
+	leaderUnknown := !s.hasLeader() && !s.anyStalled()
+	return leaderUnknown || slices.ContainsFunc(s.members, s.unknown)
+}
+
+func (s *survey) anyStalled() bool { return slices.ContainsFunc(s.answers, View.stalled) }
+
+// hasLeader reports whether a read or a status shows a leader. A peer port's answer does not.
+func (s *survey) hasLeader() bool {
+	gaveStatus := slices.ContainsFunc(s.answers, func(view View) bool { return view.ID != "" && view.Version != "" })
+	return s.provenQuorum() || (gaveStatus && !s.anyStalled())
 }
 
 // behind reports whether a learner lags too far for etcd to promote it.

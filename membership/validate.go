@@ -36,6 +36,9 @@ type validation struct {
 	explained []ID
 }
 
+// advise is where every fix with a command, a stop or a start comes from.
+func (s *survey) advise() Adviser { return Adviser{s} }
+
 // isMain reports whether this is the main cluster, which findings need not name.
 func (v *validation) isMain() bool { return v.name == "" || v.name == "main" }
 

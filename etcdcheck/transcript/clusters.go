@@ -4,11 +4,13 @@ package transcript
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 var (
+	loggedListEnd = regexp.MustCompile(`\}\}\]`)
 	loggedCluster = regexp.MustCompile(`\{ClusterID:(` + idPattern + `) `)
 	loggedMember  = regexp.MustCompile(`\{ID:(` + idPattern + `) ` +
 		`RaftAttributes:\{PeerURLs:\[(.*?)\](?: IsLearner:(\w+))?\} ` +
@@ -29,7 +31,7 @@ func parseLoggedList(line string) (memberList, bool) {
 		return memberList{}, false
 	}
 	list := memberList{cluster: toID(cluster[1])}
-	for _, match := range loggedMember.FindAllStringSubmatch(line, maxMembers) {
+	for _, match := range loggedMember.FindAllStringSubmatch(line, maxMembers+1) {
 		id, peerURLs := match[1], match[2]
 		list.labels = append(list.labels, clean(id+" at "+peerURLs))
 		list.members = append(list.members, membership.Member{
@@ -40,7 +42,9 @@ func parseLoggedList(line string) (memberList, bool) {
 			ClientURLs: urls(match[5]),
 		})
 	}
-	return list, len(list.members) > 0
+	// A line that was cut, or a member that does not parse, leaves only part of the list.
+	whole := len(list.members) == strings.Count(line, "{ID:") && loggedListEnd.MatchString(line)
+	return list, whole && len(list.members) > 0
 }
 
 const (

@@ -46,12 +46,16 @@ type output struct {
 	status *membership.View
 	// leads says that the status is a leader's.
 	leads bool
+	// v2 says that it came through the v2 API.
+	v2 bool
+	// versions are those of the etcdctl that prints this shape.
+	versions span
 }
 
 // parseOutput reads a line of etcdctl's text output, and reports whether it is one.
 func parseOutput(line string) (output, bool) {
 	if match := v2Member.FindStringSubmatch(line); match != nil {
-		return output{member: &membership.Member{
+		return output{v2: true, versions: v2OutputSpan, member: &membership.Member{
 			ID:         toID(match[1]),
 			Name:       clean(match[2]),
 			PeerURLs:   urls(match[3]),
@@ -59,11 +63,12 @@ func parseOutput(line string) (output, bool) {
 		}}, true
 	}
 	if match := v2Health.FindStringSubmatch(line); match != nil {
-		return output{health: &membership.View{
+		return output{versions: v2OutputSpan, health: &membership.View{
 			URL:    clean(match[3] + match[4]), // only one of the two has matched
 			ID:     toID(match[1]),
 			Health: v2Healths[match[2]],
 			Error:  "is " + match[2],
+			V2:     true,
 		}}, true
 	}
 	if match := v3Health.FindStringSubmatch(line); match != nil {
@@ -94,7 +99,11 @@ func splitRow(line string) []string {
 func parseRow(fields []string) (output, bool) {
 	switch {
 	case isMemberRow(fields):
-		return output{member: &membership.Member{
+		var versions span
+		if len(fields) > 5 && isBool(fields[5]) {
+			versions = learnerColumnSpan
+		}
+		return output{versions: versions, member: &membership.Member{
 			ID:         toID(fields[0]),
 			Name:       clean(fields[2]),
 			PeerURLs:   urls(fields[3]),
@@ -209,11 +218,11 @@ func healthOutput(url string, healthy bool, detail string) output {
 
 func toID(text string) membership.ID { return membership.ID(strings.ToLower(text)) }
 
-// urls splits a list at commas and spaces.
+// urls splits a list at commas and spaces. It keeps one more than the limit, so that an excess shows.
 func urls(list string) []string {
 	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	var kept []string
-	for _, item := range items[:min(len(items), maxURLs)] {
+	for _, item := range items[:min(len(items), maxURLs+1)] {
 		kept = append(kept, clean(item))
 	}
 	return kept

@@ -38,12 +38,17 @@ func (r *reader) endLog() {
 }
 
 // groupHits puts the hits of each group together, where the first of them stands.
+// Those about different links are different faults.
 func groupHits(hits []*hit) [][]*hit {
 	var faults [][]*hit
-	place := map[group]int{}
+	type fault struct {
+		group group
+		link  diag.Link
+	}
+	place := map[fault]int{}
 	for _, h := range hits {
-		g := h.message.group
-		if i, seen := place[g]; seen && g != noGroup {
+		g := fault{h.message.group, h.link()}
+		if i, seen := place[g]; seen && g.group != noGroup {
 			faults[i] = append(faults[i], h)
 			continue
 		}
@@ -53,23 +58,29 @@ func groupHits(hits []*hit) [][]*hit {
 	return faults
 }
 
-// finding describes a fault by the first of its hits. All of them give evidence.
+// finding describes a fault by the first of its gravest hits. All of them give evidence.
 func (r *reader) finding(hits []*hit) diag.Finding {
 	var evidence []diag.Source
 	for _, h := range hits {
 		evidence = append(evidence, h.evidence(r.File)...)
 	}
 	lead := hits[0]
+	if i := slices.IndexFunc(hits, func(h *hit) bool { return h.severity() == diag.Error }); i >= 0 {
+		lead = hits[i]
+	}
 	return diag.Finding{
 		Code:     lead.message.code,
 		Severity: lead.severity(),
 		Subject:  r.File,
 		Summary:  r.summary(lead),
 		Evidence: evidence,
-		Fix:      lead.message.fix,
+		Fix:      cmp.Or(generalFix(lead.message.code), lead.message.fix),
 		Link:     lead.link(),
 	}
 }
+
+// generalFix is the advice for a cluster of which nothing is known, or empty if a message has its own.
+func generalFix(code diag.Code) string { return membership.Cluster{}.Adviser().For(code) }
 
 // linkNames start the summaries of findings about a link.
 var linkNames = map[diag.Link]string{

@@ -36,7 +36,7 @@ func (r *reader) takeJSON(line string) bool {
 	if err := json.Unmarshal(value, &endpoints); err != nil {
 		return false
 	}
-	for _, endpoint := range endpoints[:min(len(endpoints), maxViews)] {
+	for _, endpoint := range endpoints[:min(len(endpoints), maxViews+1)] {
 		r.addOutput(endpoint.output())
 	}
 	return true

@@ -23,7 +23,8 @@ type message struct {
 	lasts    lifetime
 	group    group
 	summary  string
-	fix      string
+	// fix is empty where package membership has the advice for the code.
+	fix string
 }
 
 // lifetime says which later line shows a fault to be over.
@@ -38,7 +39,7 @@ const (
 )
 
 // group joins messages that tell of one fault in different words, and so have
-// one code and one fix. The first in a log gives the finding, and the others add evidence.
+// one code and one fix. The first of the gravest gives the finding, and the others add evidence.
 type group int
 
 const (

@@ -118,7 +118,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: summaryDamaged,
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "freepages: failed to get all reachable pages",
@@ -126,7 +125,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: summaryDamaged,
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "walpb: crc mismatch",
@@ -134,7 +132,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: summaryDamaged,
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "process manifest file",
@@ -151,14 +148,12 @@ var messages = []*message{
 		code:    diag.MemberCountMismatch,
 		lasts:   untilReady,
 		summary: "initial-cluster and the running cluster differ in their number of members",
-		fix:     fixJoin,
 	},
 	{
 		needle:  "error validating peerURLs",
 		code:    diag.MemberPeerURLMismatch,
 		lasts:   untilReady,
 		summary: "initial-cluster does not match the peer URLs of the running cluster",
-		fix:     fixJoin,
 	},
 	{
 		needle:  "has already been bootstrapped",
@@ -166,7 +161,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: "the cluster knows this member, but its data dir is empty",
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "is out of range [lastIndex",
@@ -174,7 +168,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: "the member has lost log entries that it had acknowledged",
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "of the backend is missing",
@@ -182,24 +175,18 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupDataLost,
 		summary: "the member's database file is missing",
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "permanently removed from the cluster",
 		code:    diag.MemberRemoved,
 		lasts:   untilReady,
 		summary: "the data dir belongs to a member that was removed",
-		fix: "Move the data dir aside as a backup, add the node again, " +
-			"and start it with initial-cluster-state=existing.",
 	},
 	{
 		needle:  "cluster ID mismatch",
 		code:    diag.MemberStaleData,
 		lasts:   untilReady,
 		summary: "this member and a peer belong to different clusters",
-		fix: "Stop the member that is not in the cluster you keep, and move its data dir " +
-			"aside as a backup; its data will not be in that cluster. " +
-			"Then add it and start it with initial-cluster-state=existing.",
 	},
 	{
 		needle:  "cannot fetch cluster info from peer urls",
@@ -355,48 +342,41 @@ var messages = []*message{
 		code:    diag.ClusterNoSpace,
 		group:   groupNoSpace,
 		summary: summaryQuota,
-		fix:     fixQuota,
 	},
 	{
 		needle:  "alarm:NOSPACE",
 		code:    diag.ClusterNoSpace,
 		group:   groupNoSpace,
 		summary: "the NOSPACE alarm is raised, and etcd refuses writes",
-		fix:     fixQuota,
 	},
 	{
 		needle:  "alarm:CORRUPT",
 		code:    diag.ClusterCorrupt,
 		group:   groupCorruptAlarm,
 		summary: "the CORRUPT alarm is raised",
-		fix:     fixCorrupt,
 	},
 	{
 		needle:  "exceeded backend quota",
 		code:    diag.ClusterNoSpace,
 		group:   groupNoSpace,
 		summary: summaryQuota,
-		fix:     fixQuota,
 	},
 	{
 		needle:  "alarm NOSPACE raised",
 		code:    diag.ClusterNoSpace,
 		group:   groupNoSpace,
 		summary: summaryQuota,
-		fix:     fixQuota,
 	},
 	{
 		needle:  "found data inconsistency with peers",
 		code:    diag.ClusterCorrupt,
 		summary: "this member's data differ from its peers'",
-		fix:     fixRejoin,
 	},
 	{
 		needle:  "etcdserver: corrupt cluster",
 		code:    diag.ClusterCorrupt,
 		group:   groupCorruptAlarm,
 		summary: "the CORRUPT alarm is raised",
-		fix:     fixCorrupt,
 	},
 	{
 		needle:  "etcdserver: permission denied",
@@ -418,7 +398,6 @@ var messages = []*message{
 		lasts:   untilLeader,
 		group:   groupNoLeader,
 		summary: "etcd had no leader",
-		fix:     fixNoLeader,
 	},
 	{
 		needle:   " lost leader ",
@@ -427,7 +406,6 @@ var messages = []*message{
 		lasts:    untilLeader,
 		group:    groupNoLeader,
 		summary:  "the member lost its leader, and the log shows no new one",
-		fix:      fixNoLeader,
 	},
 	{
 		needle:  "failed to publish local member",
@@ -435,7 +413,6 @@ var messages = []*message{
 		lasts:   untilReady,
 		group:   groupNoLeader,
 		summary: "the member starts, and finds no quorum to join",
-		fix:     fixNoLeader,
 	},
 	{
 		needle:  "rpc not supported for learner",
@@ -648,25 +625,17 @@ var (
 const (
 	fixSlow = "Give etcd a faster disk and CPU time of its own, " +
 		"or raise heartbeat-interval and election-timeout on all members."
-	fixRejoin = "Stop etcd and move its data dir aside as a backup. Then remove the " +
-		"member, add it again, and start it with initial-cluster-state=existing."
 	fixInitialCluster = "Make name, initial-advertise-peer-urls and this node's entry in " +
 		"initial-cluster agree."
-	fixJoin = "Compare initial-cluster with \"etcdctl member list\" of this very cluster; " +
-		"remove members that are gone, and add this one before starting it."
 	fixClientCert = "Issue the client a certificate with clientAuth from the CA in etcd's " +
 		"trusted-ca-file."
-	fixQuota   = "Save a snapshot, then compact, defragment, and run \"etcdctl alarm disarm\"."
-	fixCorrupt = "Save a snapshot from a sound member, replace the odd one, " +
-		"and run \"etcdctl alarm disarm\"."
 	fixRunHere = "Run this check on the node itself, " +
 		"which compares the address with where etcd listens."
 	fixUnknownFlag = "Delete or rename the flag."
 	fixExpired     = "Renew the certificate."
 	fixSANs        = "Issue the certificate again with that address."
-	fixNoLeader    = "Start the members that are down, and open the peer ports between them."
 	fixClock       = "Synchronise the clocks with NTP."
-	fixPeerDown    = "Start that member, or remove it if it is gone."
+	fixPeerDown    = "Start that member, or open the path to it."
 	fixUnknownExit = "Read the quoted line, and those before it."
 
 	summaryDamaged     = "the member's data are damaged"

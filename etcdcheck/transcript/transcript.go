@@ -43,12 +43,17 @@ var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 // Transcript is the evidence in one file.
 type Transcript struct {
 	File string `json:"file"`
-	// Views are what etcdctl's output or a log says of the cluster.
+	// Views are what etcdctl's output or a log says of the cluster. Output that is
+	// garbled or past a limit gives a view with nothing but an Error and a Source.
 	Views []membership.View `json:"views,omitempty"`
 	// Etcd holds the settings and version that a log states for its last start, or is nil.
 	Etcd *configparse.Program `json:"etcd,omitempty"`
 	// Findings has one entry for each known message, however often it was repeated.
 	Findings []diag.Finding `json:"findings,omitempty"`
+	// OldestEtcd and NewestEtcd are the release lines, such as "3.4", between which etcd lies, going by
+	// stated versions, a log's format and the shape of etcdctl's output. Empty is no bound.
+	OldestEtcd string `json:"oldest_etcd,omitempty"`
+	NewestEtcd string `json:"newest_etcd,omitempty"`
 }
 
 // Read reads a whole file. Name is what findings call it. Lines that mean
@@ -70,6 +75,8 @@ func Read(name string, r io.Reader) (*Transcript, error) {
 	}
 	state.endCommand()
 	state.endLog()
+	state.endViews()
+	state.endVersions()
 	return &state.Transcript, nil
 }
 
@@ -83,6 +90,13 @@ type reader struct {
 	json    jsonBuffer
 	members []membership.Member
 	leaders []membership.View
+	// listIsV2 says that members are rows of the v2 API.
+	listIsV2 bool
+	// listRefusal is why members are not the whole list. So is interruption, if another row follows.
+	listRefusal, interruption string
+
+	tooManyViews bool
+	versions     span
 
 	// hits are the faults that the log has shown, and has not shown to be over.
 	hits map[*message]*hit
@@ -115,6 +129,7 @@ func (r *reader) take(line []byte) {
 	}
 	if !r.json.open() {
 		if taken := r.takeLog(line); taken {
+			r.noteLogFormat(line)
 			return
 		}
 	}
@@ -132,7 +147,9 @@ func (r *reader) takeTerminal(line string) {
 	}
 	if output, known := parseOutput(line); known {
 		r.addOutput(output)
+		return
 	}
+	r.noteUnknownLine(line)
 }
 
 func (r *reader) endCommand() {

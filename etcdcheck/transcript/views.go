@@ -12,9 +12,11 @@ import (
 )
 
 func (r *reader) addOutput(out output) {
+	r.versions.narrow(out.versions)
 	switch {
 	case out.member != nil:
 		r.addMember(*out.member, r.source())
+		r.listIsV2 = out.v2
 	case out.health != nil:
 		r.addView(*out.health)
 	case out.status != nil:
@@ -75,8 +77,7 @@ func severalLeaders(leaders []membership.View) diag.Finding {
 			"%d endpoints each call themselves the leader, so they are separate clusters",
 			len(leaders)),
 		Evidence: evidence,
-		Fix: "Back up each cluster and choose the one to keep. Move the others' data dirs aside, " +
-			"which drops their data, and add those nodes one at a time.",
+		Fix:      generalFix(diag.ClusterSplit),
 	}
 }
 
@@ -94,9 +95,11 @@ func (r *reader) addView(view membership.View) {
 }
 
 func (r *reader) appendView(view membership.View) {
-	if len(r.Views) < maxViews {
-		r.Views = append(r.Views, view)
+	if len(r.Views) >= maxViews {
+		r.tooManyViews = true
+		return
 	}
+	r.Views = append(r.Views, view)
 }
 
 // mergeViews joins an endpoint's status and its health. Of two healths, the later holds.
@@ -129,6 +132,7 @@ func (r *reader) addMember(m membership.Member, source diag.Source) {
 	if runAgain {
 		r.endList()
 	}
+	r.vetMember(m)
 	if len(r.members) < maxMembers {
 		m.Source = source
 		r.members = append(r.members, m)
@@ -148,18 +152,22 @@ func (r *reader) endList() { r.endListOf("") }
 
 // endListOf closes the member list. It replaces an earlier list of the same cluster.
 func (r *reader) endListOf(cluster membership.ID) {
-	if len(r.members) == 0 {
+	view := membership.View{ClusterID: cluster, Members: r.members, V2: r.listIsV2}
+	refusal := r.listRefusal
+	r.members, r.listIsV2 = nil, false
+	r.listRefusal, r.interruption = "", ""
+	if len(view.Members) == 0 {
 		return
 	}
+
 	r.Views = slices.DeleteFunc(r.Views, func(earlier membership.View) bool {
-		return shareAMember(earlier.Members, r.members)
+		return shareAMember(earlier.Members, view.Members)
 	})
-	r.appendView(membership.View{
-		ClusterID: cluster,
-		Members:   r.members,
-		Source:    r.members[0].Source,
-	})
-	r.members = nil
+	view.Source = view.Members[0].Source
+	if refusal != "" {
+		view = membership.View{Error: refusal, Source: view.Source}
+	}
+	r.appendView(view)
 }
 
 func shareAMember(a, b []membership.Member) bool {

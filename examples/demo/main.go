@@ -36,9 +36,9 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 
-	// The installer takes a floating address for etcd's own.
+	// The installer takes another of the host's addresses for etcd's own.
 	member := cluster.Members[0]
-	wrong := strings.Replace(member.ClientURL, "127.0.0.1", "127.0.0.2", 1)
+	wrong := strings.Replace(member.ClientURL, "127.0.0.1", "[::1]", 1)
 	if err := node.Install(root, cluster, member, []string{wrong}); err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ type Member struct {
 	Peer   tlsutil.Party `json:"peer,omitzero"`
 	// PeerClient is set if the member dials its peers with a pair of its own.
 	PeerClient tlsutil.Party `json:"peer_client,omitzero"`
+	// Admin names, by their paths on the host, the files with which the member accepts a client.
+	// It is empty if no pair was seen to be accepted.
+	Admin membership.Etcdctl `json:"admin,omitzero"`
 	// Data is nil when the data dir was not looked at.
 	Data *membership.DataDir `json:"data,omitempty"`
 	// DataError is why this check could not look at the data dir.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etcdpreflight/etcdpreflight/configparse"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/tlsutil"
@@ -127,9 +128,21 @@ func (g *gatherer) peerIdentity(index int) identity {
 	return id
 }
 
-// adminIdentity picks, among the pairs on the node, one that a local member accepts from a client.
+// adminIdentity is the one with which a local member is asked.
 func (g *gatherer) adminIdentity(index int, api identity) identity {
 	member := g.cfg.Etcd[index]
+	if files, found := g.adminFiles(member, g.node.Members[index].Server); found {
+		return g.newIdentity(files)
+	}
+	if api.loaded() {
+		return api
+	}
+	own := g.tlsFiles(member, serverFlags)
+	return g.newIdentity(tlsutil.Files{CA: own.CA, ReadFile: own.ReadFile})
+}
+
+// adminFiles picks, among the pairs on the node, one that a local member accepts from a client.
+func (g *gatherer) adminFiles(member *configparse.Program, server tlsutil.Party) (tlsutil.Files, bool) {
 	own := g.tlsFiles(member, serverFlags)
 	dir := path.Dir(own.Cert)
 	asAdmin := strings.NewReplacer("/member-", "/admin-").Replace
@@ -143,15 +156,11 @@ func (g *gatherer) adminIdentity(index int, api identity) identity {
 	}
 	for _, pair := range pairs {
 		files := tlsutil.Files{CA: own.CA, Cert: pair.cert, Key: pair.key, ReadFile: own.ReadFile}
-		id := g.newIdentity(files)
-		if pair.cert != "" && id.loaded() && g.accepts(g.node.Members[index].Server, files) {
-			return id
+		if pair.cert != "" && g.newIdentity(files).loaded() && g.accepts(server, files) {
+			return files, true
 		}
 	}
-	if api.loaded() {
-		return api
-	}
-	return g.newIdentity(tlsutil.Files{CA: own.CA, ReadFile: own.ReadFile})
+	return tlsutil.Files{}, false
 }
 
 // accepts reports whether, going by its files, a server admits a client with these.

@@ -11,6 +11,8 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/internal/address"
 	"github.com/etcdpreflight/etcdpreflight/internal/nodefs"
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
+	"github.com/etcdpreflight/etcdpreflight/membership"
+	"github.com/etcdpreflight/etcdpreflight/tlsutil"
 )
 
 // readMember reads a local member's certificates and its data dir.
@@ -32,6 +34,10 @@ func (g *gatherer) readMember(p *configparse.Program) facts.Member {
 	m.Peer.AllowedHosts = topology.List(p, "peer-cert-allowed-hostname")
 	if flags := peerDiallerFlags(p); flags != peerFlags {
 		m.PeerClient = g.readParty("etcd", p, flags)
+	}
+
+	if files, found := g.adminFiles(p, m.Server); found && m.Server.Cert.Path != "" {
+		m.Admin = onHost(p, files)
 	}
 
 	if !p.Pending {
@@ -63,6 +69,19 @@ func (g *gatherer) readDataDir(p *configparse.Program, m *facts.Member) {
 	m.Unwritable = redact.Line(g.account(p).CannotWrite(dir))
 	_, err = g.tree.Stat(path.Dir(dir))
 	m.DataElsewhere = nodefs.Absent(err) && !g.tree.Whole()
+}
+
+// onHost returns a member's files by the paths that etcdctl needs, or nothing if one has none.
+func onHost(p *configparse.Program, files tlsutil.Files) membership.Etcdctl {
+	var paths []string
+	for _, name := range []string{files.CA, files.Cert, files.Key} {
+		hostPath, mounted := p.HostPath(name)
+		if name == "" || hostPath == "" || !mounted {
+			return membership.Etcdctl{}
+		}
+		paths = append(paths, redact.Line(hostPath))
+	}
+	return membership.Etcdctl{CA: paths[0], Cert: paths[1], Key: paths[2]}
 }
 
 // hostDir returns where on the node the directory in a setting lies.

@@ -93,6 +93,7 @@ func (n *Node) sortViews() {
 		}
 	}
 	for _, c := range n.Clusters {
+		n.prepareAdvice(c)
 		c.Listed = c.Seen.Members()
 	}
 }
@@ -190,6 +191,10 @@ func (m *Member) AsLocal() membership.Local {
 		Joining:  m.Get("initial-cluster-state").Value == "existing",
 		Data:     m.Data,
 		Sources:  map[string]diag.Source{},
+		Layout:   m.layout(),
+	}
+	if m.Probe != nil {
+		local.ID = m.Probe.View.ID
 	}
 	if name := m.Get("name"); name.Known() {
 		local.Name = name.Value

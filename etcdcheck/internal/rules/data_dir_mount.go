@@ -27,7 +27,10 @@ func checkDataDirMount(node *model.Node, out *Output) {
 			Summary: fmt.Sprintf("the data dir %s is outside the container's mounts, "+
 				"so the data go with the container", dir),
 			Evidence: []diag.Source{dir.At(""), m.Source},
-			Fix:      "Save a snapshot, then mount a directory of the host there and restore the snapshot into it.",
+			Fix: m.Cluster.Seen.Adviser().BackUp() + "\n" +
+				"Then mount a directory of the host there. That replaces the container, and drops the member's data " +
+				"unless you copy them out of the stopped container first. " +
+				"Run this check again before etcd starts, which says how a member without data returns.",
 		}))
 	}
 }

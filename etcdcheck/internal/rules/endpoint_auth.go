@@ -7,7 +7,6 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
-	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 )
 
 var endpointAuth = Rule{
@@ -36,7 +35,7 @@ func checkEndpointAuth(node *model.Node, out *Output) {
 			Code:     diag.ClusterAuthDenied,
 			Severity: diag.Error,
 			Evidence: []diag.Source{api.TLS.Cert.Source},
-			Fix:      grantAll(user),
+			Fix:      grantAll(e.Cluster, user),
 		}
 		switch {
 		case cannotCompact:
@@ -61,10 +60,10 @@ func checkEndpointAuth(node *model.Node, out *Output) {
 	}
 }
 
-func grantAll(user string) string {
-	return strings.Join([]string{
-		"Give that user a role with readwrite on all keys, as root:",
-		redact.Command("etcdctl", "user", "add", "--no-password", "--", user),
-		redact.Command("etcdctl", "user", "grant-role", "--", user, "root"),
-	}, "\n")
+func grantAll(c *model.Cluster, user string) string {
+	return c.Seen.Adviser().Etcdctl(
+		"Give that user a role with readwrite on all keys. This asks for the password of etcd's user root:",
+		[]string{"--user=root", "user", "add", "--no-password", "--", user},
+		[]string{"--user=root", "user", "grant-role", "--", user, "root"},
+	)
 }

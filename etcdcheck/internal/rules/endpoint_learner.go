@@ -1,13 +1,11 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/probe"
-	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 var endpointLearner = Rule{
@@ -22,20 +20,12 @@ func checkEndpointLearner(node *model.Node, out *Output) {
 		if e.Failure() != probe.Learner {
 			continue
 		}
-		promote := promoteCommand(e.Cluster, e.Probe.View.ID)
+		promote := e.Cluster.Seen.Adviser().Promote(e.Probe.View.ID)
 		out.Add(ofEndpoint(e, diag.Finding{
 			Code:     diag.EndpointLearner,
 			Severity: diag.Error,
 			Summary:  fmt.Sprintf("the API server dials %s, a learner, which refuses its calls", e.Address.HostPort()),
-			Fix:      fmt.Sprintf("Take it out of --%s, or promote it:\n%s", e.Cluster.Flag, promote),
+			Fix:      fmt.Sprintf("Take it out of --%s, or make it a voter.\n%s", e.Cluster.Flag, promote),
 		}))
 	}
-}
-
-// promoteCommand prefers a plan's step, which knows a voter to send the command to.
-func promoteCommand(c *model.Cluster, id membership.ID) string {
-	if plan := c.Seen.PlanPromote(id); plan.Safe() {
-		return plan.Steps[0].Command()
-	}
-	return membership.Step{Action: membership.ActionPromote, ID: cmp.Or(id, "ID")}.Command()
 }

@@ -17,10 +17,20 @@ func TestEndpointLearner(t *testing.T) {
 	}
 	testRule(t, endpointLearner, []ruleTest{
 		{
-			name:    "the only endpoint",
-			change:  func(s *sitetest.Site) { s.Fail(sitetest.ClientURL(1), probe.Learner) },
-			want:    leading{diag.Error, diag.EndpointLearner, "kube-apiserver.service:3"},
-			says:    "member promote a1",
+			name: "the only endpoint",
+			change: func(s *sitetest.Site) {
+				for n := 1; n <= 3; n++ {
+					s.Answer(sitetest.ClientURL(n), func(r *probe.Result) {
+						r.View.Members[0].Learner = true
+						if n == 1 {
+							*r = sitetest.Failed(*r, probe.Learner)
+						}
+					})
+				}
+			},
+			want: leading{diag.Error, diag.EndpointLearner, "kube-apiserver.service:3"},
+			says: "etcdctl --endpoints=https://192.0.2.2:2379,https://192.0.2.3:2379 " +
+				"--cacert=/pki/ca.pem --cert=/pki/peer.pem --key=/pki/peer-key.pem member promote a1",
 			verdict: rank.Unusable,
 		},
 		{

@@ -31,7 +31,8 @@ func checkListenAddress(node *model.Node, out *Output) {
 					host, words.List(node.Facts.Addresses)),
 				Evidence: listenersOn(m, host),
 				Fix: fmt.Sprintf("Give the host that address back, or put its present one in the listen and "+
-					"advertise URLs%s; a new peer URL also needs \"etcdctl member update\" and a certificate for it.",
+					"advertise URLs%s. A new peer URL also needs a certificate, and must be registered; "+
+					"this check, run again, says how.",
 					words.In(m.Get("listen-peer-urls").File)),
 			}))
 		}

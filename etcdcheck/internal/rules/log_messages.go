@@ -8,6 +8,7 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/facts"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/model"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rank"
+	"github.com/etcdpreflight/etcdpreflight/membership"
 )
 
 var logMessages = Rule{
@@ -32,6 +33,7 @@ func checkLogMessages(node *model.Node, out *Output) {
 			out.Skip(t.File, "it holds no known message of a fault")
 		}
 		for _, f := range t.Findings {
+			f.Fix = cmp.Or(adviserForLogs(node).For(f.Code), f.Fix)
 			switch {
 			case isDisprovedLive(node, f):
 				f.Severity = diag.Info
@@ -42,6 +44,14 @@ func checkLogMessages(node *model.Node, out *Output) {
 			out.Add(fromLog(node, f))
 		}
 	}
+}
+
+// adviserForLogs knows the node's cluster, unless it has several: a log does not say which it is about.
+func adviserForLogs(node *model.Node) membership.Adviser {
+	if len(node.Clusters) > 1 {
+		return membership.Cluster{}.Adviser()
+	}
+	return node.Main().Seen.Adviser()
 }
 
 func fromLog(node *model.Node, f diag.Finding) rank.Finding {

@@ -37,7 +37,7 @@ func checkMemberStopped(node *model.Node, out *Output) {
 			Cluster:  m.Cluster.Name,
 			Summary:  fmt.Sprintf("the local member %s does not answer at %s", m.MemberName(), p.URL),
 			Evidence: []diag.Source{m.Get("listen-client-urls").At(p.URL), {Text: p.Error}},
-			Fix:      startLocalMember,
+			Fix:      startMember(m),
 		}
 		if p.Failure == probe.Refused {
 			f.Code = diag.EndpointRefused

@@ -28,8 +28,7 @@ func checkNodesData(node *model.Node, out *Output) {
 			Summary: fmt.Sprintf("the data of %s belong to cluster %s, and those of %s to cluster %s",
 				other.Node.Name, other.Data.ClusterID, node.Name, m.Data.ClusterID),
 			Evidence: []diag.Source{clusterInData(other), clusterInData(m)},
-			Fix: "Back up both and choose the cluster to keep. " +
-				"Move the other's data dir aside, which drops its data, and add that node as a new member.",
+			Fix:      m.Cluster.Seen.Adviser().For(diag.ClusterSplit),
 		}))
 	}
 }

@@ -1,0 +1,87 @@
+package transcript
+
+// This file bounds etcd's version by the format of a log, and by the shape of etcdctl's output.
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/etcdpreflight/etcdpreflight/internal/release"
+)
+
+// span is a range of release lines. Zero is no bound.
+type span struct{ oldest, newest release.Version }
+
+var (
+	// etcd 3.5 dropped the capnslog format, and 3.4 brought zap's.
+	textLogSpan = span{newest: release.New(3, 4, 0)}
+	jsonLogSpan = span{oldest: release.New(3, 4, 0)}
+	// etcd 3.6 dropped the v2 API.
+	v2OutputSpan = span{newest: release.New(3, 5, 0)}
+	// The column "is learner" came with 3.4. Its absence proves nothing: a paste is often cut on the right.
+	learnerColumnSpan = span{oldest: release.New(3, 4, 0)}
+)
+
+// narrow leaves what lies in both spans. The result is empty if they do not meet.
+func (s *span) narrow(by span) {
+	s.oldest = max(s.oldest, by.oldest)
+	if by.newest != 0 && (s.newest == 0 || by.newest < s.newest) {
+		s.newest = by.newest
+	}
+}
+
+func (s *span) empty() bool { return s.newest != 0 && s.oldest > s.newest }
+
+// What follows the level in a text record of etcd's, and the caller in a JSON record.
+var (
+	textPackages = [][]byte{[]byte("etcdmain: "), []byte("etcdserver: "), []byte("rafthttp: "), []byte("embed: ")}
+	jsonPackages = [][]byte{[]byte("etcdmain/"), []byte("etcdserver/"), []byte("rafthttp/"), []byte("embed/")}
+)
+
+// noteLogFormat sees every line of a log, so it uses no regular expression.
+func (r *reader) noteLogFormat(line []byte) {
+	const maxHead = 160
+	head := line[:min(len(line), maxHead)]
+	if _, rest, found := bytes.Cut(head, []byte(" | ")); found && startsWithAny(rest, textPackages) {
+		r.versions.narrow(textLogSpan)
+	}
+	if _, rest, found := bytes.Cut(head, []byte(`"caller":"`)); found && startsWithAny(rest, jsonPackages) {
+		r.versions.narrow(jsonLogSpan)
+	}
+}
+
+func startsWithAny(text []byte, prefixes [][]byte) bool {
+	for _, prefix := range prefixes {
+		if bytes.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// endVersions prefers the versions that servers state to what formats suggest.
+// Formats that contradict each other, as across an upgrade, bound nothing.
+func (r *reader) endVersions() {
+	var stated []release.Version
+	if r.Etcd != nil {
+		stated = append(stated, release.Parse(r.Etcd.Version).Line())
+	}
+	for _, view := range r.Views {
+		stated = append(stated, release.Parse(view.Version).Line())
+	}
+	stated = slices.DeleteFunc(stated, func(v release.Version) bool { return v == 0 })
+
+	versions := r.versions
+	if len(stated) > 0 {
+		versions = span{slices.Min(stated), slices.Max(stated)}
+	}
+	if versions.empty() {
+		return
+	}
+	if versions.oldest != 0 {
+		r.OldestEtcd = versions.oldest.String()
+	}
+	if versions.newest != 0 {
+		r.NewestEtcd = versions.newest.String()
+	}
+}
