@@ -131,7 +131,7 @@ var carriers = map[string][]string{
 	"key":   {"password: %s", `pw: "%s"`, "pw: *%s", "pw: [%s"},
 	"user":  {"u:%s@", `CORP\u:%s@`},
 	"value": {"%s"},
-	"log":   {"Password:%s", "password='%s'", "token=%s"},
+	"log":   {"Password:%s", "password='%s'", "token=%s", "note=%s", "%s"},
 }
 
 // awkward returns the characters that a secret may hold in a slot, beside letters and digits.

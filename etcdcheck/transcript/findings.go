@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
-	"github.com/etcdpreflight/etcdpreflight/internal/redact"
 	"github.com/etcdpreflight/etcdpreflight/internal/words"
 	"github.com/etcdpreflight/etcdpreflight/membership"
 )
@@ -148,27 +146,15 @@ func (h *hit) link() diag.Link {
 	return diag.LinkAPIServer
 }
 
-// evidence quotes the message's first line and, if it was repeated, its last.
+// evidence points at the message's first line and, if it was repeated, its last.
 func (h *hit) evidence(file string) []diag.Source {
-	needle := h.message.needle
-	evidence := []diag.Source{{File: file, Line: h.firstLine, Text: excerpt(h.first(), needle)}}
+	evidence := []diag.Source{{File: file, Line: h.firstLine, Text: h.message.wordsIn(h.first())}}
 	if h.count > 1 {
 		evidence = append(evidence, diag.Source{
 			File: file,
 			Line: h.lastLine,
-			Text: fmt.Sprintf("(%d times in all) %s", h.count, excerpt(h.last(), needle)),
+			Text: fmt.Sprintf("(%d times in all) %s", h.count, h.message.wordsIn(h.last())),
 		})
 	}
 	return evidence
-}
-
-// excerpt keeps the part of a long line that holds the message.
-func excerpt(line, needle string) string {
-	const maxBefore = maxKept / 2
-	// Secrets go first, since the cut could take the name by which one is recognised.
-	line = redact.Secrets(line)
-	if at := strings.Index(line, needle); at > maxBefore {
-		line = "..." + strings.ToValidUTF8(line[at-maxBefore:], "")
-	}
-	return clean(line)
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 )
@@ -85,4 +86,13 @@ func (m *message) detailIn(line string) (detail string, found bool) {
 		return "", false
 	}
 	return clean(match[len(match)-1]), true
+}
+
+// wordsIn returns only the words that the message was known by. The rest of a line may hold anything, secrets too.
+func (m *message) wordsIn(line string) string {
+	words := []string{strings.TrimSpace(m.needle)}
+	if detail, found := m.detailIn(line); found {
+		words = append(words, detail)
+	}
+	return "... " + strings.Join(words, " ... ") + " ..."
 }
