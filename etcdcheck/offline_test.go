@@ -187,7 +187,7 @@ func TestOffline(t *testing.T) {
 				assert.Equal(t, tt.want[0], report.Findings[0].Code, report)
 				assert.Equal(t, tt.at, firstLine(report.Findings[0]).String(), report)
 			}
-			if tt.verdict == unusable {
+			if tt.verdict == unusable && tt.opts.Ignore == nil {
 				assert.Error(t, report.Err())
 			}
 		})

@@ -27,6 +27,18 @@ func (r Range) Bounds() (oldest, newest string) {
 	return oldest, newest
 }
 
+// Narrow returns the lines that both ranges allow. If there are none, r stands.
+func (r Range) Narrow(other Range) Range {
+	both := Range{Oldest: max(r.Oldest, other.Oldest), Newest: cmp.Or(r.Newest, other.Newest)}
+	if other.Newest != 0 {
+		both.Newest = min(both.Newest, other.Newest)
+	}
+	if both.Newest != 0 && both.Oldest > both.Newest {
+		return r
+	}
+	return both
+}
+
 // History is the release lines of one program.
 type History struct {
 	lines []Version

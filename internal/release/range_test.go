@@ -26,3 +26,15 @@ func TestPossible(t *testing.T) {
 		})
 	}
 }
+
+func TestNarrow(t *testing.T) {
+	tests := map[string]struct{ known, more, want Range }{
+		"no bounds yet":   {Range{}, ParseRange("3.4", "3.5"), ParseRange("3.4", "3.5")},
+		"one bound each":  {ParseRange("3.4", ""), ParseRange("", "3.5"), ParseRange("3.4", "3.5")},
+		"nothing new":     {ParseRange("3.5", "3.6"), ParseRange("3.4", ""), ParseRange("3.5", "3.6")},
+		"a contradiction": {ParseRange("3.5", "3.6"), ParseRange("", "3.4"), ParseRange("3.5", "3.6")},
+	}
+	for name, tt := range tests {
+		assert.Equal(t, tt.want, tt.known.Narrow(tt.more), name)
+	}
+}

@@ -37,6 +37,7 @@ func (n *Node) newMember(c *Cluster, index int, settings *configparse.Program) *
 	m.Probe = m.furthestProbe()
 	m.Standby = m.isStandby()
 	m.Version = m.versionInUse()
+	m.narrowVersion()
 	return m
 }
 
@@ -190,4 +191,13 @@ func (m *Member) versionInUse() string {
 		}
 	}
 	return ""
+}
+
+// narrowVersion takes in what the shape of a log or of pasted output shows, unless the files contradict it.
+func (m *Member) narrowVersion() {
+	known := release.ParseRange(m.OldestVersion, m.NewestVersion)
+	for _, t := range m.Node.Transcripts {
+		known = known.Narrow(release.ParseRange(t.OldestEtcd, t.NewestEtcd))
+	}
+	m.OldestVersion, m.NewestVersion = known.Bounds()
 }
