@@ -8,6 +8,8 @@ func (a Adviser) regainQuorum() string {
 	r.say("Start the members that are down, and open the peer ports between all members. " +
 		"Run this check on each node, which says why its member does not run.")
 	r.say("Leave the membership and every data dir as they are: quorum returns once most voters run.")
+	r.say("Only if the data of too many voters prove to be gone for good, copy every data dir that is left, " +
+		"and follow etcd's disaster recovery for the whole cluster. That can lose writes.")
 	return r.String()
 }
 

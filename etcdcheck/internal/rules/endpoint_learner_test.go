@@ -30,7 +30,7 @@ func TestEndpointLearner(t *testing.T) {
 			},
 			want: leading{diag.Error, diag.EndpointLearner, "kube-apiserver.service:3"},
 			says: "etcdctl --endpoints=https://192.0.2.2:2379,https://192.0.2.3:2379 " +
-				"--cacert=/pki/ca.pem --cert=/pki/peer.pem --key=/pki/peer-key.pem member promote a1",
+				"--cacert=/pki/ca.pem --cert=/pki/server.pem --key=/pki/server-key.pem member promote a1",
 			verdict: rank.Unusable,
 		},
 		{
