@@ -29,7 +29,8 @@ func (t tally) hasQuorum() bool { return t.running >= t.quorum() }
 
 // shortfall says how far the voters are from quorum, in the same words for findings and plans.
 func (t tally) shortfall() string {
-	return fmt.Sprintf("only %d of %s can take part, and %d must", t.running, words.Count(t.voters, "voter"), t.quorum())
+	return fmt.Sprintf("only %d of %s can take part, and %d must",
+		t.running, words.Count(t.voters, "voter"), t.quorum())
 }
 
 // spare is how many more voters may fail before quorum is lost.
