@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -150,12 +151,18 @@ func (r *Result) recordList(list *clientv3.MemberListResponse, err error) {
 		r.skip(check, err.Error())
 	case len(list.Members) > maxMembers:
 		r.skip(check, fmt.Sprintf("it has more than the limit of %d members", maxMembers))
+	case slices.ContainsFunc(list.Members, hasTooManyURLs):
+		r.skip(check, fmt.Sprintf("a member has more than the limit of %d URLs", maxURLsPerMember))
 	default:
 		r.recordIDs(list.Header)
 		for _, m := range list.Members {
 			r.View.Members = append(r.View.Members, newMember(m.ID, m.Name, m.PeerURLs, m.ClientURLs, m.IsLearner))
 		}
 	}
+}
+
+func hasTooManyURLs(m *pb.Member) bool {
+	return max(len(m.PeerURLs), len(m.ClientURLs)) > maxURLsPerMember
 }
 
 func (e *exchange) recordStatus(ctx context.Context, status *clientv3.StatusResponse, err error) {
@@ -194,11 +201,11 @@ func (e *exchange) askForAlarms(ctx context.Context) {
 	e.result.skip("alarms", err.Error())
 }
 
-// newMember bounds and disarms an entry of a member list.
+// newMember disarms an entry of a member list.
 func newMember(id uint64, name string, peerURLs, clientURLs []string, learner bool) membership.Member {
 	safe := func(urls []string) []string {
 		var kept []string
-		for _, url := range urls[:min(len(urls), maxURLsPerMember)] {
+		for _, url := range urls {
 			kept = append(kept, redact.Outside(url, maxURLLength))
 		}
 		return kept

@@ -20,7 +20,7 @@ const (
 	maxHeaderSize    = 64 << 10
 	maxPageSize      = 64 << 10
 	maxMembers       = 256
-	maxURLsPerMember = 8
+	maxURLsPerMember = 64
 )
 
 // get sends one HTTP/1.1 request on a connection of its own, and hands the

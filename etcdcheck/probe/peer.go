@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/etcdpreflight/etcdpreflight/internal/redact"
@@ -26,6 +27,11 @@ func askPeer(ctx context.Context, r route, result *Result) {
 		clusterID := response.Header.Get("X-Etcd-Cluster-ID")
 		if clusterID == "" || len(listed) > maxMembers {
 			return errors.New("no member list")
+		}
+		for _, m := range listed {
+			if max(len(m.PeerURLs), len(m.ClientURLs)) > maxURLsPerMember {
+				return fmt.Errorf("a member has more than the limit of %d URLs", maxURLsPerMember)
+			}
 		}
 		view := &result.View
 		view.ClusterID = membership.ID(redact.Outside(clusterID, maxIDLength))

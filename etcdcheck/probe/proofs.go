@@ -92,6 +92,7 @@ func (e *exchange) proveLargeRequest(ctx context.Context) {
 	case pathIsSlow || !waitedInFull:
 		e.result.skip(check, "it got no answer in time, which on a slow path proves nothing")
 	default:
-		e.result.fail(LargeRequestLost, fmt.Errorf("a request of 64 KiB got no answer in %s", patience.Round(time.Second)))
+		waited := patience.Round(time.Second)
+		e.result.fail(LargeRequestLost, fmt.Errorf("a request of 64 KiB got no answer in %s", waited))
 	}
 }

@@ -42,16 +42,26 @@ func (r *rounds) confirm(ctx context.Context, questions []question) (recovered b
 	for i, q := range doubtful {
 		first, second := r.answers[q.key], seconds[i]
 		switch {
-		case second.Failure == first.Failure, second.Inconclusive != "":
+		case second.Failure == first.Failure, second.Inconclusive != "", second.stoppedShortOf(first.Failure):
 			// The first answer stands, also if too little time was left for a second.
 		case second.Failure == "":
 			first = second
 			recovered = true
 		default:
-			first.Inconclusive = fmt.Sprintf("it changed during the check, from %s to %s", first.Failure, second.Failure)
+			first.Inconclusive = fmt.Sprintf("it changed during the check, from %s to %s",
+				first.Failure, second.Failure)
 		}
 		first.confirmed = true
 		r.answers[q.key] = first
 	}
 	return recovered
+}
+
+// stoppedShortOf reports whether an answer served the read, and skipped the proof that had failed before.
+func (a answer) stoppedShortOf(failure probe.Failure) bool {
+	if a.Failure != "" || a.Proven == nil {
+		return false
+	}
+	return failure == probe.LargeRequestLost && !a.Proven.LargeRequest ||
+		failure == probe.WatchRefused && !a.Proven.Watch
 }

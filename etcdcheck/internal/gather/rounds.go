@@ -242,7 +242,8 @@ func (r *rounds) askClientPort(ctx context.Context, target probe.Target) probe.R
 		result.Error = cmp.Or(result.Error, "the prober's result shows no read")
 	case target.Write && result.Proven == nil:
 		result.Proven = &probe.Proofs{}
-		result.Unchecked = append(result.Unchecked, probe.Skip{Check: "write and watch", Reason: "the prober gave no proof"})
+		unproven := probe.Skip{Check: "write and watch", Reason: "the prober gave no proof"}
+		result.Unchecked = append(result.Unchecked, unproven)
 	}
 	return result
 }

@@ -103,6 +103,19 @@ func TestRounds(t *testing.T) {
 			want: healthy,
 		},
 		{
+			name: "but one that had no time to show again does",
+			change: func(s *sitetest.Site) {
+				var lost atomic.Bool
+				s.Script(client(1), func(_ context.Context, target probe.Target, r *probe.Result) {
+					r.Proven.LargeRequest = false
+					if target.Write && !lost.Swap(true) {
+						*r = sitetest.Failed(*r, probe.LargeRequestLost)
+					}
+				})
+			},
+			want: []string{"endpoint 1:2379 large-request-lost", "member 2:2379", "member 3:2379"},
+		},
+		{
 			name:   "a serving member's peer certificate is shown to the others",
 			change: func(s *sitetest.Site) { s.Fail(peer(2), probe.TLS) },
 			want:   append(healthy[:3:3], "peer 2:2380 tls"),

@@ -61,9 +61,9 @@ func nameDoesNotResolve(e *model.Endpoint) rank.Finding {
 }
 
 func nothingListens(e *model.Endpoint) rank.Finding {
-	fix := startLocalMember
-	if e.Local == nil {
-		fix = fmt.Sprintf("Start etcd on %s, or correct the address%s.", e.Address.Host, words.In(e.Setting.File))
+	fix := fmt.Sprintf("Start etcd on %s, or correct the address%s.", e.Address.Host, words.In(e.Setting.File))
+	if e.Local != nil {
+		fix = startMember(e.Local)
 	}
 	return symptomAt(e, diag.Finding{
 		Code:     diag.EndpointRefused,
@@ -113,7 +113,7 @@ func notEtcd(e *model.Endpoint) rank.Finding {
 			Summary: e.Address.HostPort() + " hangs up as a load balancer does with no member behind it, " +
 				"and the local member is not running",
 			Evidence: []diag.Source{m.Get("listen-client-urls").At("")},
-			Fix:      startLocalMember,
+			Fix:      startMember(m),
 		})
 		found.SymptomOf = append(found.SymptomOf, rank.Member(m))
 		return found

@@ -22,7 +22,7 @@ func checkEndpointWatch(node *model.Node, out *Output) {
 			Code:     diag.EndpointWatchRefused,
 			Severity: diag.Error,
 			Summary:  e.Address.HostPort() + " serves reads and refuses a watch, which the API server's caches need",
-			Fix:      "Let the proxy there pass the gRPC stream /etcdserverpb.Watch/Watch, or dial the members directly.",
+			Fix:      "Let the proxy there pass the gRPC stream /etcdserverpb.Watch/Watch, or dial the members.",
 		}))
 	}
 }

@@ -11,9 +11,6 @@ import (
 
 // This file holds the fixes that several rules give.
 
-// startLocalMember is for when it is not known which member is meant. Otherwise, use startMember.
-const startLocalMember = "Start etcd on this node, or read its log to see why it stops."
-
 // startMember returns the fix for a local member that is stopped, worded for its layout.
 func startMember(m *model.Member) string { return m.Cluster.Seen.Adviser().Start(m.AsLocal()) }
 
