@@ -42,7 +42,7 @@ func (r *rounds) confirm(ctx context.Context, questions []question) (recovered b
 	for i, q := range doubtful {
 		first, second := r.answers[q.key], seconds[i]
 		switch {
-		case second.Failure == first.Failure, second.Inconclusive != "", second.stoppedShortOf(first.Failure):
+		case failAlike(first, second), second.Inconclusive != "", second.stoppedShortOf(first.Failure):
 			// The first answer stands, also if too little time was left for a second.
 		case second.Failure == "":
 			first = second
@@ -64,4 +64,10 @@ func (a answer) stoppedShortOf(failure probe.Failure) bool {
 	}
 	return failure == probe.LargeRequestLost && !a.Proven.LargeRequest ||
 		failure == probe.WatchRefused && !a.Proven.Watch
+}
+
+// failAlike allows for a foreign server that greets and hangs up. Which of the two the client notices is chance.
+func failAlike(first, second answer) bool {
+	isForeign := func(a answer) bool { return a.Failure == probe.NotEtcd || a.Failure == probe.Closed }
+	return first.Failure == second.Failure || isForeign(first) && isForeign(second)
 }
