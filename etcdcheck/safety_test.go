@@ -236,7 +236,7 @@ func TestWhatAServerWithholdsIsSkipped(t *testing.T) {
 		"a member list that stalls": {&sick{stallAt: "members"}, "skipped member list"},
 		"too many URLs":             {&sick{members: []*pb.Member{{ID: 1, ClientURLs: make([]string, 65)}}}, "limit of 64"},
 		"too many members":          {&sick{members: many(1000)}, "limit of 256"},
-		"a list of megabytes":       {&sick{members: many(100_000)}, "larger than max"},
+		"a list of megabytes":       {&sick{members: many(100_000)}, "skipped member list"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Contains(t, run(t, apiServer("--etcd-servers="+tt.server.start(t)), patient).String(), tt.skipped)

@@ -112,14 +112,17 @@ func carryOut(t *testing.T, c *etcdtest.Cluster, plan membership.Plan) {
 			id = number(t, m.ID)
 		}
 		require.EventuallyWithT(t, func(collect *assert.CollectT) {
+			// etcd waits for ever on a change whose proposal was lost in an election.
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+			defer cancel()
 			var err error
 			switch step.Action {
 			case membership.ActionAdd:
-				_, err = client.MemberAddAsLearner(t.Context(), step.Node.PeerURLs)
+				_, err = client.MemberAddAsLearner(ctx, step.Node.PeerURLs)
 			case membership.ActionPromote:
-				_, err = client.MemberPromote(t.Context(), id)
+				_, err = client.MemberPromote(ctx, id)
 			default:
-				_, err = client.MemberRemove(t.Context(), id)
+				_, err = client.MemberRemove(ctx, id)
 			}
 			assert.True(collect, err == nil || doneEarlier(err), err)
 		}, time.Minute, 100*time.Millisecond, step.Command())
