@@ -17,6 +17,8 @@ type backendReader struct {
 	members memberList
 	// running leaves out the buckets that are large, and that etcd is busy with.
 	running bool
+	// inUse is the bytes of the pages that were read.
+	inUse uint64
 }
 
 func readBackend(ctx context.Context, tree nodefs.FS, name string, running bool) *backendReader {
@@ -40,7 +42,15 @@ func (r *backendReader) open(ctx context.Context, tree nodefs.FS, name string) e
 	if r.running {
 		return r.readBetweenCommits(ctx, file, size)
 	}
-	return r.read(ctx, file, size)
+	if err := r.read(ctx, file, size); err != nil || r.Absent {
+		return err
+	}
+	// bbolt grows its file by a hole, so the length says nothing about the room in it.
+	if stored, known := bytesOnDisk(file); known {
+		unused := stored - min(r.inUse, stored)
+		r.Unused = &unused
+	}
+	return nil
 }
 
 func (r *backendReader) read(ctx context.Context, file io.ReaderAt, size int64) error {
@@ -68,6 +78,7 @@ func (r *backendReader) read(ctx context.Context, file io.ReaderAt, size int64) 
 		return err
 	})
 	r.members.whole = err == nil
+	r.inUse = t.bytesInUse()
 	return cmp.Or(damaged, err)
 }
 

@@ -47,7 +47,7 @@ func TestEveryPageSize(t *testing.T) {
 	for _, size := range []int{1 << 10, 4 << 10, 16 << 10, 64 << 10} {
 		name := backendOf(t, size, 5000, 500)
 		r := readBackend(t.Context(), nodefs.FS{}, name, false)
-		require.Equal(t, Backend{File: name}, r.Backend, size)
+		require.Equal(t, Backend{File: name, Unused: r.Unused}, r.Backend, size)
 		require.Len(t, r.members.byID, 1)
 	}
 }

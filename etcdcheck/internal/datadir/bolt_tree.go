@@ -24,8 +24,9 @@ type tree struct {
 	header boltHeader
 	// pages is the number that the file holds in full.
 	pages uint64
-	// reached has a bit for each page.
+	// reached has a bit for each page, and inUse counts those that are set.
 	reached []byte
+	inUse   uint64
 	// path has the pages on the way from the root to the current one. Their memory is used again.
 	path  [maxDepth]page
 	depth int
@@ -161,7 +162,13 @@ func (t *tree) reach(first, count uint64) error {
 			return damagef("uses page %d twice", id)
 		default:
 			t.reached[id/8] |= bit
+			t.inUse++
 		}
 	}
 	return nil
+}
+
+// bytesInUse is the size of the two header pages and of all that were reached.
+func (t *tree) bytesInUse() uint64 {
+	return (2 + t.inUse) * uint64(t.header.pageSize) //nolint:gosec // a size is not negative
 }

@@ -9,6 +9,17 @@ import (
 // SegmentSize is the room that etcd sets aside for each file of its WAL.
 const SegmentSize = 64_000_000
 
+// smallestCommit is the room that a write of one key takes in the backend. bbolt changes no page in
+// place: it writes a new copy of each one on the way from the root to that key, and to etcd's own records.
+const smallestCommit = 6 * 4096
+
+// HasNoRoomToCommit reports whether the backend cannot take one more write, since
+// neither the file nor its file system has the room. It is false if that is not known.
+func (c *Contents) HasNoRoomToCommit(disk Disk) bool {
+	holdsBackend := len(c.Disks) > 0 && c.Disks[0].Dir == disk.Dir
+	return holdsBackend && c.Backend.Unused != nil && *c.Backend.Unused+disk.Free < smallestCommit
+}
+
 // Disks describes the file systems that hold the directories, or would once etcd has made them.
 // It gives none where this system cannot tell.
 func (a Account) Disks(dirs Dirs) []Disk {

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,4 +38,28 @@ func TestAReadOnlyMountIsNoReadOnlyFileSystem(t *testing.T) {
 	assert.False(t, isReadOnlyEverywhere(mounts, unix.Mkdev(8, 1)))
 	assert.True(t, isReadOnlyEverywhere(mounts, unix.Mkdev(8, 17)))
 	assert.False(t, isReadOnlyEverywhere(mounts, unix.Mkdev(8, 33)))
+}
+
+func TestAHoleInTheBackendIsNoRoom(t *testing.T) {
+	f := files{TB: t}
+	name := backendOf(t, pageSize, 100, 500)
+	unused := func() int64 {
+		backend := readBackend(t.Context(), nodefs.FS{}, name, false)
+		require.NotNil(t, backend.Unused)
+		return int64(*backend.Unused) //nolint:gosec // the file is small
+	}
+	before := unused()
+	assert.Less(t, before, int64(smallestCommit), "a new file has next to no free pages")
+
+	const added = 1 << 20
+	content := f.read(name)
+	f.must(os.Truncate(name, int64(len(content)+added)))
+	assert.Equal(t, before, unused())
+
+	// Zeros would be no test on a file system that compresses.
+	filling := make([]byte, added)
+	_, err := rand.NewChaCha8([32]byte{}).Read(filling)
+	f.must(err)
+	f.must(os.WriteFile(name, append(content, filling...), 0o600))
+	assert.GreaterOrEqual(t, unused(), before+added)
 }

@@ -9,4 +9,6 @@ import (
 
 func owner(fs.FileInfo) (uid, gid string, known bool) { return "", "", false }
 
+func bytesOnDisk(*os.File) (size uint64, known bool) { return 0, false }
+
 func isLocked(*os.File) bool { return false }

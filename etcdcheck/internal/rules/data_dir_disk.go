@@ -12,7 +12,7 @@ import (
 
 var dataDirDisk = Rule{
 	Name:     "data-dir-disk",
-	Doc:      "The data dir's file system is writable, and has room for the next WAL file and the one after it.",
+	Doc:      "The data dir's file system is writable, and has room for a commit and for the next two WAL files.",
 	Upstream: "etcd server/storage/wal/file_pipeline.go sets each file aside early, and etcd exits once it needs one",
 	Check:    checkDataDirDisk,
 }
@@ -56,6 +56,8 @@ func diskFault(m *model.Member, disk datadir.Disk) (f diag.Finding, found bool) 
 		state = "has no inode left, and etcd makes a file at each start"
 	case m.Contents.WAL.Absent && room < datadir.SegmentSize:
 		state = fmt.Sprintf("has %s free, and etcd's first WAL file takes 64 MB", free)
+	case m.Contents.HasNoRoomToCommit(disk):
+		state = fmt.Sprintf("has %s free, and the backend has no room of its own, so etcd exits at its next commit", free)
 	case hasInodesBelow(fewInodes):
 		f.Code, f.Severity = diag.MemberDiskLow, diag.Warning
 		state = fmt.Sprintf("has %d inodes left, and etcd exits when it cannot make a file", *disk.FreeInodes)

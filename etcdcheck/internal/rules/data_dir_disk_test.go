@@ -6,10 +6,17 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/diag"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/datadir"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/rank"
+	"github.com/etcdpreflight/etcdpreflight/etcdcheck/internal/sitetest"
 )
 
 func TestDataDirDisk(t *testing.T) {
 	none, few := uint64(0), uint64(3)
+	withRoom := func(onDisk, inBackend uint64) func(*sitetest.Site) {
+		return withData(func(c *datadir.Contents) {
+			c.Disks[0].Free = onDisk
+			c.Backend.Unused = &inBackend
+		})
+	}
 	testRule(t, dataDirDisk, []ruleTest{
 		{
 			name:    "a large disk",
@@ -38,10 +45,29 @@ func TestDataDirDisk(t *testing.T) {
 			verdict: rank.Usable,
 		},
 		{
-			name:    "full, which etcd still starts on",
+			name:    "full, and the room in the backend is not known",
 			change:  withData(func(c *datadir.Contents) { c.Disks[0].Free = 0 }),
 			want:    leading{diag.Warning, diag.MemberDiskLow, "etcd.env:2"},
 			says:    "0 B free",
+			verdict: rank.Usable,
+		},
+		{
+			name:    "full, with free pages in the backend",
+			change:  withRoom(0, 1<<20),
+			want:    leading{diag.Warning, diag.MemberDiskLow, "etcd.env:2"},
+			says:    "0 B free",
+			verdict: rank.Usable,
+		},
+		{
+			name:    "full, and so is the backend",
+			change:  withRoom(4096, 3*4096),
+			want:    leading{diag.Error, diag.MemberDataUnwritable, "etcd.env:2"},
+			says:    "next commit",
+			verdict: rank.Usable,
+		},
+		{
+			name:    "a full backend that can grow",
+			change:  withRoom(1<<30, 0),
 			verdict: rank.Usable,
 		},
 		{
