@@ -26,7 +26,8 @@ type Metrics struct {
 	Fsync         time.Duration `json:"fsync_ns,omitempty"`
 	Commit        time.Duration `json:"commit_ns,omitempty"`
 	PeerRoundTrip time.Duration `json:"peer_round_trip_ns,omitempty"`
-	// LeaderChanges counts those that the member has seen in its Uptime, which is zero if unknown.
+	// LeaderChanges counts those that the member has seen in its Uptime. That is
+	// zero if unknown, and is not read if the member has had only one leader.
 	LeaderChanges int           `json:"leader_changes,omitempty"`
 	Uptime        time.Duration `json:"uptime_ns,omitempty"`
 }
@@ -48,6 +49,12 @@ const (
 	idSeries            = "etcd_server_id"
 	versionSeries       = "etcd_server_version"
 	startTimeSeries     = "process_start_time_seconds"
+)
+
+// The names of the series that follow etcd's own, and of those that follow the start time.
+const (
+	afterEtcdsSeries = "go_"
+	afterStartTime   = "promhttp_"
 )
 
 var wantedSeries = []string{
@@ -124,12 +131,14 @@ func (r *Result) recordMetrics(page metricsPage, err error) {
 	r.View.Quota = cmp.Or(r.View.Quota, page.quota)
 }
 
+// parseMetrics reads no further than it must, since most of the page is gRPC's counters.
+// The page is sorted: etcd's own series come first, and the process's start time is at its end.
 func parseMetrics(body io.Reader, serverTime time.Time) (metricsPage, error) {
-	wanted, err := wantedLines(body)
-	if err != nil {
+	lines := bufio.NewScanner(body)
+	series := decodeSeries(wantedLines(lines, afterEtcdsSeries))
+	if err := lines.Err(); err != nil {
 		return metricsPage{}, err
 	}
-	series := decodeSeries(wanted)
 	// Members that are embedded in one process share their metrics.
 	if len(series) == 0 || len(series[idSeries]) > 1 {
 		return metricsPage{}, errNoMetrics
@@ -146,27 +155,38 @@ func parseMetrics(body io.Reader, serverTime time.Time) (metricsPage, error) {
 		dbSize:  int64(firstValue(series[dbSizeSeries])),
 		quota:   int64(firstValue(series[quotaSeries])),
 	}
-	if started := firstValue(series[startTimeSeries]); started > 0 && !serverTime.IsZero() {
-		page.metrics.Uptime = max(serverTime.Sub(time.Unix(int64(started), 0)), time.Second)
+	// The uptime only turns the count into a rate, and the first leader counts as a change.
+	if page.metrics.LeaderChanges > 1 {
+		page.metrics.Uptime = readUptime(lines, serverTime)
 	}
-	return page, nil
+	return page, lines.Err()
 }
 
-// wantedLines drops the gRPC counters that make up nine tenths of the page.
-// BenchmarkMetrics shows what decoding them would cost.
-func wantedLines(body io.Reader) (io.Reader, error) {
+func readUptime(lines *bufio.Scanner, serverTime time.Time) time.Duration {
+	started := firstValue(decodeSeries(wantedLines(lines, afterStartTime))[startTimeSeries])
+	if started <= 0 || serverTime.IsZero() {
+		return 0
+	}
+	return max(serverTime.Sub(time.Unix(int64(started), 0)), time.Second)
+}
+
+// wantedLines reads up to the series whose name starts with end, and keeps only
+// those that are used. BenchmarkMetrics shows what decoding all would cost.
+func wantedLines(lines *bufio.Scanner, end string) io.Reader {
 	const maxWantedSize = 256 << 10
 	var kept bytes.Buffer
-	lines := bufio.NewScanner(body)
 	for lines.Scan() && kept.Len() < maxWantedSize {
 		name := bytes.TrimPrefix(lines.Bytes(), []byte("# TYPE "))
 		isOf := func(series string) bool { return bytes.HasPrefix(name, []byte(series)) }
+		if isOf(end) {
+			break
+		}
 		if slices.ContainsFunc(wantedSeries, isOf) {
 			kept.Write(lines.Bytes())
 			kept.WriteByte('\n')
 		}
 	}
-	return &kept, lines.Err()
+	return &kept
 }
 
 func decodeSeries(text io.Reader) map[string][]*dto.Metric {

@@ -1,9 +1,12 @@
 package probe
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -51,6 +54,19 @@ etcd_server_id{server_id="a2"} 1
 			assert.Equal(t, tt.wantErr, err != nil, err)
 			assert.Equal(t, tt.want, page.metrics)
 		})
+	}
+}
+
+func TestTheRestOfThePageIsReadOnlyForTheUptime(t *testing.T) {
+	errRest := errors.New("the rest was read")
+	for changes, want := range map[int]error{1: nil, 2: errRest} {
+		start := fmt.Sprintf("%s %d\ngo_threads 9\n", leaderChangesSeries, changes)
+		page := io.MultiReader(
+			strings.NewReader("# TYPE "+leaderChangesSeries+" counter\n"+start),
+			iotest.ErrReader(errRest),
+		)
+		_, err := parseMetrics(page, time.Time{})
+		assert.Equal(t, want, err, changes)
 	}
 }
 

@@ -32,6 +32,6 @@ func (r *reader) takeTaskResult(line string) {
 	for _, piece := range taskBreak.Split(line, -1) {
 		program, text := paste.Peel([]byte(unescape(strings.ReplaceAll(piece, `\t`, " "))))
 		text = bytes.TrimSpace(text)
-		r.takeRecord(record{program, text}, knownNeedles.find(text))
+		r.takeRecord(record{program, text}, knownNeedles().find(text))
 	}
 }

@@ -66,6 +66,6 @@ func isEtcdctlOutput(line string) bool {
 }
 
 func holdsMessage(line []byte) bool {
-	_, found := findRow(line, knownNeedles.find(line))
+	_, found := findRow(line, knownNeedles().find(line))
 	return found || isTaskResult(line) || isCrash(line)
 }

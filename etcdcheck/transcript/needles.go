@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync"
 )
 
 // knownNeedles finds the needles of all messages and statements.
-var knownNeedles = newNeedleIndex(allNeedles())
+var knownNeedles = sync.OnceValue(func() *needleIndex { return newNeedleIndex(allNeedles()) })
 
 func allNeedles() []string {
 	var needles []string

@@ -26,7 +26,7 @@ func FuzzIndexFindsWhatASearchFinds(f *testing.F) {
 		f.Add([]byte(needle[1:] + needle + needle + needles[0] + needle[:len(needle)-1]))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		assert.ElementsMatch(t, searchForEach(needles, line), knownNeedles.find(line))
+		assert.ElementsMatch(t, searchForEach(needles, line), knownNeedles().find(line))
 	})
 }
 
@@ -38,7 +38,7 @@ func BenchmarkFindNeedles(b *testing.B) {
 	b.Run("index", func(b *testing.B) {
 		b.SetBytes(int64(len(line)))
 		for b.Loop() {
-			knownNeedles.find(line)
+			knownNeedles().find(line)
 		}
 	})
 	b.Run("a search for each", func(b *testing.B) {

@@ -140,7 +140,7 @@ func (r *reader) endRecord() {
 	}
 	present := r.line
 	r.line = r.joiner.line
-	r.takeRecord(r.joiner.record, knownNeedles.find(r.joiner.text))
+	r.takeRecord(r.joiner.record, knownNeedles().find(r.joiner.text))
 	r.line, r.joiner = present, joiner{}
 }
 
@@ -150,7 +150,7 @@ func (r *reader) separate(line record) {
 		r.takeTaskResult(string(line.text))
 		return
 	}
-	needles := knownNeedles.find(line.text)
+	needles := knownNeedles().find(line.text)
 	// Where nothing is known, it does not matter how many records there are.
 	if len(needles) == 0 {
 		r.takeRecord(line, nil)
@@ -162,7 +162,7 @@ func (r *reader) separate(line record) {
 		return
 	}
 	for len(first) > 0 {
-		r.takeRecord(record{line.program, first}, knownNeedles.find(first))
+		r.takeRecord(record{line.program, first}, knownNeedles().find(first))
 		line.program, rest = paste.Peel(rest)
 		first, rest = paste.CutRecord(rest)
 	}

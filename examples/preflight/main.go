@@ -20,6 +20,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ const (
 var formats = []string{"text", "json", "diff", "observation"}
 
 func main() {
+	// With this, a check of a healthy cluster ends before the first collection.
+	debug.SetGCPercent(200)
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

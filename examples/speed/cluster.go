@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck"
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
+	"github.com/etcdpreflight/etcdpreflight/examples/internal/node"
 )
 
 // cluster takes its ports and certificates from etcdtest, and runs each member as a process.
@@ -16,7 +18,8 @@ type cluster struct {
 	processes []*exec.Cmd
 }
 
-func start(ctx context.Context, etcd string) (*cluster, error) {
+// start puts the first member's data under root, where the check looks for them.
+func start(ctx context.Context, etcd, root string) (*cluster, error) {
 	embedded, err := etcdtest.Start(etcdtest.Options{Members: 3, TLS: true})
 	if err != nil {
 		return nil, err
@@ -25,8 +28,12 @@ func start(ctx context.Context, etcd string) (*cluster, error) {
 	for _, m := range c.Members {
 		err = errors.Join(err, m.Wipe())
 	}
-	for _, m := range c.Members {
-		process := exec.CommandContext(ctx, etcd, m.Flags()...)
+	for i, m := range c.Members {
+		flags := m.Flags()
+		if i == 0 {
+			flags = append(flags, "--data-dir="+filepath.Join(root, node.DataDir))
+		}
+		process := exec.CommandContext(ctx, etcd, flags...)
 		if err == nil {
 			err = process.Start()
 		}

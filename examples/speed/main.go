@@ -44,15 +44,16 @@ func main() {
 }
 
 func (p programs) compare(ctx context.Context, s scenario) (err error) {
-	c, err := start(ctx, p.etcd)
-	if err != nil {
-		return err
-	}
 	root, err := os.MkdirTemp("", "speed")
-	defer func() { err = errors.Join(err, c.close(), os.RemoveAll(root)) }()
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
+	c, err := start(ctx, p.etcd, root)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.close()) }()
 	endpoints, err := s.prepare(c)
 	if err := errors.Join(err, node.Install(root, c.Cluster, c.Members[0], endpoints)); err != nil {
 		return err

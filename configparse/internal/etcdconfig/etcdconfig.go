@@ -93,7 +93,7 @@ func (r *reader) readSection(section yamlnode.Node, path string) {
 
 func (r *reader) readKey(node yamlnode.Node, section string) {
 	// etcd decodes the file as JSON, which takes a key in any case.
-	key, known := keys[section+strings.ToLower(node.Key())]
+	key, known := keys()[section+strings.ToLower(node.Key())]
 	_, needsValue := needValue[section+node.Key()]
 	switch {
 	case !known || strings.Contains(node.Key(), "."):

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/etcdpreflight/etcdpreflight/configparse/internal/flags"
 	"github.com/etcdpreflight/etcdpreflight/internal/release"
@@ -141,7 +142,7 @@ var needValue = map[string]flags.Releases{
 var emptyCounts = []string{"auto-compaction-mode", "logger", "log-level", "log-rotation-config-json"}
 
 // keys has every key by its path.
-var keys = allKeys()
+var keys = sync.OnceValue(allKeys)
 
 func allKeys() map[string]Key {
 	all := map[string]Key{}
@@ -177,7 +178,7 @@ func keyOf(flag string) (key Key, exists bool) {
 
 // Keys returns the keys that any release reads, by their paths.
 func Keys() map[string]Key {
-	return maps.Clone(keys)
+	return maps.Clone(keys())
 }
 
 // Reads reports whether a release takes a flag's value from the file.
@@ -189,7 +190,7 @@ func Reads(flag string, version release.Version) bool {
 // namesIn returns the names of the keys in a section, whose path ends with a dot unless it is empty.
 func namesIn(section string) []string {
 	var names []string
-	for path := range keys {
+	for path := range keys() {
 		if name, isInside := strings.CutPrefix(path, section); isInside && !strings.Contains(name, ".") {
 			names = append(names, name)
 		}

@@ -31,12 +31,12 @@ func explainIgnored(name, section string) (flag, fix string) {
 func nearestKey(name, section string) Key {
 	if section != "" {
 		// The flags for peers have a prefix that their keys lack.
-		return keys[section+flags.Nearest(strings.TrimPrefix(name, "peer-"), namesIn(section))]
+		return keys()[section+flags.Nearest(strings.TrimPrefix(name, "peer-"), namesIn(section))]
 	}
 	if key, exists := keyOf(flags.Etcd.Nearest(name)); exists {
 		return key
 	}
-	return keys[flags.Nearest(name, namesIn(""))]
+	return keys()[flags.Nearest(name, namesIn(""))]
 }
 
 // cutLast splits a path before its last name.

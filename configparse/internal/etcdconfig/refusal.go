@@ -50,7 +50,7 @@ func RefusedBy(f diag.Finding) (releases flags.Releases, onlySome bool) {
 	}
 	key, exists := keyOf(name)
 	if !exists {
-		key, exists = keys[name]
+		key, exists = keys()[name]
 	}
 	return key.Releases, exists
 }

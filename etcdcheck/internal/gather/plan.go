@@ -184,7 +184,7 @@ func (p *plan) peerQuestion(source question, url string) (question, bool) {
 // addPeerHandshakes shows the local member's peer certificate to the other members in a list.
 // Its open connections outlast a certificate that they reject, but only until it restarts.
 func (p *plan) addPeerHandshakes(source question) {
-	for _, member := range p.answers[source.key].View.Members {
+	for _, member := range p.listedOrExpected(source) {
 		isLocal := slices.ContainsFunc(p.local, func(m *localMember) bool { return m.Get("name").Value == member.Name })
 		if isLocal || len(member.PeerURLs) == 0 || !address.Of(member.PeerURLs[0]).Secure() {
 			continue
@@ -195,4 +195,19 @@ func (p *plan) addPeerHandshakes(source question) {
 			p.add(q)
 		}
 	}
+}
+
+// listedOrExpected returns the members in an answer. Until a client port has been asked, those in
+// the local member's data stand in for them, so that the handshakes need no round of their own.
+func (p *plan) listedOrExpected(source question) []membership.Member {
+	if a, asked := p.answers[source.key]; asked || !source.role.IsClientPort() {
+		return a.View.Members
+	}
+	for _, local := range p.local {
+		stored := local.files.Contents
+		if local.cluster == source.cluster && stored != nil && stored.Running {
+			return stored.Members
+		}
+	}
+	return nil
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/etcdpreflight/etcdpreflight/etcdcheck/etcdtest"
 )
 
-// KubeadmConfig is where [Install] writes the endpoints.
-const KubeadmConfig = "/etc/kubernetes/kubeadm-config.yaml"
+const (
+	// KubeadmConfig is where [Install] writes the endpoints.
+	KubeadmConfig = "/etc/kubernetes/kubeadm-config.yaml"
+	// DataDir is the member's data dir in the files that [Install] writes.
+	DataDir = "/var/lib/etcd"
+)
 
 const etcdUnit = `[Service]
 EnvironmentFile=/etc/etcd.env
@@ -44,7 +48,7 @@ func Install(root string, c *etcdtest.Cluster, m *etcdtest.Member, endpoints []s
 			certFiles = append(certFiles, value)
 			value = onNode(value)
 		case name == "data-dir":
-			value = "/var/lib/etcd"
+			value = DataDir
 		}
 		variable := "ETCD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		fmt.Fprintf(&env, "%s=%s\n", variable, value)
