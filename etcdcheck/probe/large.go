@@ -1,11 +1,9 @@
 package probe
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -15,9 +13,6 @@ import (
 
 // largeRequestSize fills many packets, whatever the MTU.
 const largeRequestSize = 64 << 10
-
-// largePadding is the rest of the key. All probes share it.
-var largePadding = sync.OnceValue(func() []byte { return bytes.Repeat([]byte("%"), largeRequestSize) })
 
 // The fields of etcd's RangeRequest that are set.
 const (
@@ -55,14 +50,11 @@ func (e *exchange) proveLargeRequest(ctx context.Context) {
 // sendLargeRequest counts a key that is too long to exist. It encodes the request itself,
 // since for one of this size gRPC would clear a buffer of 1 MiB, which takes as long as a handshake.
 func (e *exchange) sendLargeRequest(ctx context.Context) error {
-	var request []byte
+	request := protowire.AppendTag(nil, keyField, protowire.BytesType)
+	request = protowire.AppendString(request, e.impossibleKeys()[0]+strings.Repeat("%", largeRequestSize))
 	for _, flag := range []protowire.Number{serializableField, countOnlyField} {
 		request = protowire.AppendVarint(protowire.AppendTag(request, flag, protowire.VarintType), 1)
 	}
-	prefix := e.impossibleKeys()[0]
-	request = protowire.AppendTag(request, keyField, protowire.BytesType)
-	request = protowire.AppendVarint(request, uint64(len(prefix))+largeRequestSize)
-	request = slices.Concat(request, []byte(prefix), largePadding())
 	err := e.channel.Invoke(ctx, "/etcdserverpb.KV/Range", request, nil, grpc.ForceCodec(asEncoded{}))
 	return clientv3.ContextError(ctx, err)
 }

@@ -26,10 +26,10 @@ type Metrics struct {
 	Fsync         time.Duration `json:"fsync_ns,omitempty"`
 	Commit        time.Duration `json:"commit_ns,omitempty"`
 	PeerRoundTrip time.Duration `json:"peer_round_trip_ns,omitempty"`
-	// LeaderChanges counts those that the member has seen in its Uptime. That is
-	// zero if unknown, and is not read if the member has had only one leader.
-	LeaderChanges int           `json:"leader_changes,omitempty"`
-	Uptime        time.Duration `json:"uptime_ns,omitempty"`
+	// LeaderChanges counts those that the member has seen since it started. Its first leader is one.
+	LeaderChanges int `json:"leader_changes,omitempty"`
+	// Uptime is read only if LeaderChanges is above one. It is zero otherwise, and if unknown.
+	Uptime time.Duration `json:"uptime_ns,omitempty"`
 }
 
 // Clock is how far a server's clock is ahead of this node's, give or take Margin.
@@ -51,7 +51,7 @@ const (
 	startTimeSeries     = "process_start_time_seconds"
 )
 
-// The names of the series that follow etcd's own, and of those that follow the start time.
+// The page is sorted by name, so a series with one of these prefixes shows that a part of it has ended.
 const (
 	afterEtcdsSeries = "go_"
 	afterStartTime   = "promhttp_"
@@ -132,7 +132,7 @@ func (r *Result) recordMetrics(page metricsPage, err error) {
 }
 
 // parseMetrics reads no further than it must, since most of the page is gRPC's counters.
-// The page is sorted: etcd's own series come first, and the process's start time is at its end.
+// etcd's own series come before those, and the process's start time after them.
 func parseMetrics(body io.Reader, serverTime time.Time) (metricsPage, error) {
 	lines := bufio.NewScanner(body)
 	series := decodeSeries(wantedLines(lines, afterEtcdsSeries))

@@ -17,8 +17,8 @@ type backendReader struct {
 	members memberList
 	// running leaves out the buckets that are large, and that etcd is busy with.
 	running bool
-	// inUse is the bytes of the pages that were read.
-	inUse uint64
+	// bytesInUse is the size of the pages that were read.
+	bytesInUse uint64
 }
 
 func readBackend(ctx context.Context, tree nodefs.FS, name string, running bool) *backendReader {
@@ -47,7 +47,7 @@ func (r *backendReader) open(ctx context.Context, tree nodefs.FS, name string) e
 	}
 	// bbolt grows its file by a hole, so the length says nothing about the room in it.
 	if stored, known := bytesOnDisk(file); known {
-		unused := stored - min(r.inUse, stored)
+		unused := stored - min(r.bytesInUse, stored)
 		r.Unused = &unused
 	}
 	return nil
@@ -78,7 +78,7 @@ func (r *backendReader) read(ctx context.Context, file io.ReaderAt, size int64) 
 		return err
 	})
 	r.members.whole = err == nil
-	r.inUse = t.bytesInUse()
+	r.bytesInUse = t.bytesInUse()
 	return cmp.Or(damaged, err)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 )
 
 const (
@@ -24,9 +25,8 @@ type tree struct {
 	header boltHeader
 	// pages is the number that the file holds in full.
 	pages uint64
-	// reached has a bit for each page, and inUse counts those that are set.
+	// reached has a bit for each page.
 	reached []byte
-	inUse   uint64
 	// path has the pages on the way from the root to the current one. Their memory is used again.
 	path  [maxDepth]page
 	depth int
@@ -162,7 +162,6 @@ func (t *tree) reach(first, count uint64) error {
 			return damagef("uses page %d twice", id)
 		default:
 			t.reached[id/8] |= bit
-			t.inUse++
 		}
 	}
 	return nil
@@ -170,5 +169,9 @@ func (t *tree) reach(first, count uint64) error {
 
 // bytesInUse is the size of the two header pages and of all that were reached.
 func (t *tree) bytesInUse() uint64 {
-	return (2 + t.inUse) * uint64(t.header.pageSize) //nolint:gosec // a size is not negative
+	pages := 2
+	for _, eightPages := range t.reached {
+		pages += bits.OnesCount8(eightPages)
+	}
+	return uint64(pages) * uint64(t.header.pageSize) //nolint:gosec // a size is not negative
 }

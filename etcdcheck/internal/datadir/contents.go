@@ -32,7 +32,7 @@ type Backend struct {
 	Unread string `json:"unread,omitempty"`
 	// LostHeader says that only one of its two header pages is sound.
 	LostHeader bool `json:"lost_header,omitempty"`
-	// Unused is the bytes that the file has on disk, and that no page in use takes. It is nil unless all was read.
+	// Unused is the room in the file for new pages, in bytes. It is nil unless the whole file was read.
 	Unused *uint64 `json:"unused,omitempty"`
 
 	// ConsistentIndex is that of the last entry of the WAL that was applied to it.

@@ -16,8 +16,12 @@ const smallestCommit = 6 * 4096
 // HasNoRoomToCommit reports whether the backend cannot take one more write, since
 // neither the file nor its file system has the room. It is false if that is not known.
 func (c *Contents) HasNoRoomToCommit(disk Disk) bool {
+	// The data dir's file system is the first. Another holds only the WAL.
 	holdsBackend := len(c.Disks) > 0 && c.Disks[0].Dir == disk.Dir
-	return holdsBackend && c.Backend.Unused != nil && *c.Backend.Unused+disk.Free < smallestCommit
+	if !holdsBackend || c.Backend.Unused == nil {
+		return false
+	}
+	return *c.Backend.Unused+disk.Free < smallestCommit
 }
 
 // Disks describes the file systems that hold the directories, or would once etcd has made them.

@@ -184,7 +184,7 @@ func (p *plan) peerQuestion(source question, url string) (question, bool) {
 // addPeerHandshakes shows the local member's peer certificate to the other members in a list.
 // Its open connections outlast a certificate that they reject, but only until it restarts.
 func (p *plan) addPeerHandshakes(source question) {
-	for _, member := range p.listedOrExpected(source) {
+	for _, member := range p.listedOrStored(source) {
 		isLocal := slices.ContainsFunc(p.local, func(m *localMember) bool { return m.Get("name").Value == member.Name })
 		if isLocal || len(member.PeerURLs) == 0 || !address.Of(member.PeerURLs[0]).Secure() {
 			continue
@@ -197,15 +197,17 @@ func (p *plan) addPeerHandshakes(source question) {
 	}
 }
 
-// listedOrExpected returns the members in an answer. Until a client port has been asked, those in
+// listedOrStored returns the members in an answer. Until a client port has been asked, those in
 // the local member's data stand in for them, so that the handshakes need no round of their own.
-func (p *plan) listedOrExpected(source question) []membership.Member {
+func (p *plan) listedOrStored(source question) []membership.Member {
 	if a, asked := p.answers[source.key]; asked || !source.role.IsClientPort() {
 		return a.View.Members
 	}
 	for _, local := range p.local {
 		stored := local.files.Contents
-		if local.cluster == source.cluster && stored != nil && stored.Running {
+		// A stopped member's list may be stale.
+		isCurrent := stored != nil && stored.Running
+		if isCurrent && local.cluster == source.cluster {
 			return stored.Members
 		}
 	}
